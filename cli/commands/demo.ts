@@ -1,0 +1,85 @@
+import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pino } from "pino";
+import { runDaemon } from "../../daemon/daemon.ts";
+import { findPlaces, type Places } from "../../daemon/places.ts";
+import type { DaemonStatus } from "../../daemon/status.ts";
+import { desktopSink } from "../../notifier/desktop.ts";
+import { terminalSink } from "../../notifier/terminal.ts";
+import { DEFAULT_PROBE_SETTINGS } from "../../probes/probe-settings.ts";
+import { detailSession } from "../../probes/session-detail.ts";
+import { findSession, loadSession } from "../../store/sessions.ts";
+import { openStore } from "../../store/store.ts";
+import recording from "../demo-incident/recording.json" with { type: "json" };
+import { note, paint, printLines } from "../output.ts";
+import { renderSession } from "../render/session-story.ts";
+import { stopSignal } from "../signals.ts";
+
+/** The client writes its rows in batches, about this far apart. */
+const FLUSH_MS = 400;
+const SETTLE_TRIES = 150;
+
+/** Appends the recorded rows at their recorded pace, stamped as if it were happening now. */
+async function replay(projects: string, signal: AbortSignal): Promise<void> {
+  const shift = Date.now() - Date.parse(recording.startedAt);
+  const restamp = (key: string, value: unknown): unknown =>
+    key === "timestamp" ? new Date(Date.parse(String(value)) + shift).toISOString() : value;
+  let elapsed = 0;
+  for (const { after, file, record } of recording.rows) {
+    for (; elapsed < after && !signal.aborted; elapsed += FLUSH_MS) await sleep(FLUSH_MS);
+    mkdirSync(dirname(join(projects, file)), { recursive: true });
+    appendFileSync(join(projects, file), `${JSON.stringify(record, restamp)}\n`);
+  }
+}
+
+async function untilRead(status: () => DaemonStatus): Promise<void> {
+  const files = new Set(recording.rows.map(({ file }) => file)).size;
+  for (let tries = 0; tries < SETTLE_TRIES; tries++) {
+    await sleep(tries === 0 ? 2 * FLUSH_MS : 50);
+    const now = status();
+    if (
+      now.files === files &&
+      now.backlog === 0 &&
+      now.sinks.every((sink) => sink.error || sink.position === now.lastSeq)
+    )
+      return;
+  }
+}
+
+function tellStory(places: Places): void {
+  const store = openStore(places.state);
+  const { story, report } = loadSession(store, findSession(store, "last"), DEFAULT_PROBE_SETTINGS);
+  store.close();
+  printLines(["", paint("dim", "$ swapwatch show last"), ...renderSession(detailSession(story, report), false)]);
+}
+
+export async function demo({ desktop, json = false }: { desktop: boolean; json?: boolean }): Promise<void> {
+  const home = mkdtempSync(join(tmpdir(), "swapwatch-demo-"));
+  process.on("exit", () => rmSync(home, { recursive: true, force: true }));
+  const places = findPlaces({ HOME: home });
+  const projects = join(places.claude[0], "projects");
+  mkdirSync(projects, { recursive: true });
+  const [interrupted, done] = [stopSignal(), new AbortController()];
+  let desktopError: string | null | undefined;
+
+  note("Replaying a recorded Claude Code session. Its operator asks for six review agents…");
+  await runDaemon({
+    places,
+    settings: { ...DEFAULT_PROBE_SETTINGS, file: null, port: 0 },
+    sinks: [terminalSink(process.stdout, json), ...(desktop ? [desktopSink()] : [])],
+    log: pino({ level: "silent" }),
+    signal: done.signal,
+    async onReady(status, caughtUp) {
+      await caughtUp;
+      await replay(projects, interrupted);
+      if (!interrupted.aborted) await untilRead(status);
+      desktopError = status().sinks.find((sink) => sink.name === "desktop")?.error;
+      done.abort();
+    },
+  });
+  if (!json && !interrupted.aborted) tellStory(places);
+  if (desktopError) note(`No desktop notification was shown: ${desktopError}.`);
+  note('That ran in a temporary folder. To watch your own sessions: "swapwatch start".');
+}

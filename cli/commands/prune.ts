@@ -1,0 +1,44 @@
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { findPlaces } from "../../daemon/places.ts";
+import { plural } from "../../probes/text.ts";
+import { UserError } from "../../probes/user-error.ts";
+import { deleteSessions, forgetFiles, sessionsBefore } from "../../store/prune.ts";
+import { openStore, storePath } from "../../store/store.ts";
+import { printLines } from "../output.ts";
+import { explainingStoreErrors } from "../read-store.ts";
+import { dateTime } from "../render/format.ts";
+
+function stemOf(path: string): string {
+  return basename(path).split(".")[0] ?? "";
+}
+
+/** A session's journals go together: when none of them has been written since. */
+function oldJournals(folder: string, before: number): string[] {
+  const files = (existsSync(folder) ? readdirSync(folder) : []).map((name) => join(folder, name));
+  const active = new Set(files.filter((file) => statSync(file).mtimeMs >= before).map(stemOf));
+  return files.filter((file) => !active.has(stemOf(file)));
+}
+
+export function prune({ before, dryRun }: { before: number; dryRun?: boolean }): Promise<void> {
+  const { state, journals } = findPlaces();
+  if (!existsSync(storePath(state)) && !existsSync(journals))
+    throw new UserError("Nothing is stored yet, so there is nothing to prune.");
+  return explainingStoreErrors(() => {
+    const store = openStore(state);
+    const sessions = sessionsBefore(store, before);
+    const files = oldJournals(journals, before);
+    if (!dryRun) {
+      for (const file of files) rmSync(file, { force: true, recursive: true });
+      deleteSessions(
+        store,
+        sessions.map(({ id }) => id),
+        before,
+      );
+      forgetFiles(store, existsSync);
+    }
+    store.close();
+    const what = `${plural(sessions.length, "session")} and ${plural(files.length, "journal file")} last active before ${dateTime(before)}`;
+    printLines([`${dryRun ? "Would delete" : "Deleted"} ${what}.`]);
+  });
+}

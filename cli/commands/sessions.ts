@@ -1,0 +1,41 @@
+import { findPlaces } from "../../daemon/places.ts";
+import { loadSettings } from "../../daemon/settings.ts";
+import type { Session } from "../../probes/session-report.ts";
+import { listSessions, loadSession } from "../../store/sessions.ts";
+import { jsonArray, paint, printLines, printPieces, progressLine } from "../output.ts";
+import { readStore } from "../read-store.ts";
+import { sessionTable } from "../render/session-table.ts";
+
+const ROWS_IN_A_TABLE = 30;
+
+export async function sessions({
+  since,
+  limit,
+  json,
+}: {
+  since?: number;
+  limit?: number;
+  json?: boolean;
+}): Promise<void> {
+  const settings = await loadSettings(findPlaces());
+  await readStore(async (store) => {
+    if (!json) {
+      const most = limit ?? ROWS_IN_A_TABLE;
+      const rows = listSessions(store, { since, limit: most + 1 });
+      const more = rows.length > most ? [paint("dim", "There are more: raise --limit.")] : [];
+      return printLines(
+        rows.length === 0 ? ["No sessions are stored for that time."] : [...sessionTable(rows.slice(0, most)), ...more],
+      );
+    }
+    const rows = listSessions(store, { since, limit });
+    const progress = progressLine();
+    function* reports(): Generator<Session> {
+      for (const [index, row] of rows.entries()) {
+        if (!process.stdout.isTTY) progress.update(`Session ${index + 1} of ${rows.length}`);
+        yield loadSession(store, row, settings).report;
+      }
+      progress.clear();
+    }
+    await printPieces(jsonArray(reports(), '{"schema": 1, "sessions": ', "}"));
+  });
+}

@@ -1,0 +1,17 @@
+import { runUserQuery } from "../../store/user-query.ts";
+import { jsonArray, printLines, printPieces } from "../output.ts";
+import { readStore } from "../read-store.ts";
+import { csv } from "../render/csv.ts";
+import { table } from "../render/table.ts";
+
+export function sql(query: string, options: { json?: boolean; csv?: boolean }): Promise<void> {
+  return readStore(async (store) => {
+    const { columns, rows } = runUserQuery(store, query);
+    function* objects(): Generator<unknown> {
+      for (const row of rows) yield Object.fromEntries(columns.map((column, index) => [column, row[index]]));
+    }
+    if (options.json) await printPieces(jsonArray(objects()));
+    else if (options.csv) await printPieces(csv(columns, rows));
+    else printLines(table(columns, [...rows]));
+  });
+}

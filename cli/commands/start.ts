@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { runDaemon } from "../../daemon/daemon.ts";
+import { createLog } from "../../daemon/log.ts";
+import { findPlaces } from "../../daemon/places.ts";
+import { loadSettings } from "../../daemon/settings.ts";
+import type { DaemonStatus } from "../../daemon/status.ts";
+import { desktopSink } from "../../notifier/desktop.ts";
+import { terminalSink } from "../../notifier/terminal.ts";
+import { plural } from "../../probes/text.ts";
+import { progressLine } from "../output.ts";
+import { shortPath } from "../render/format.ts";
+import { stopSignal } from "../signals.ts";
+
+export interface StartOptions {
+  watch?: string[];
+  port?: number;
+  desktop: boolean;
+  json?: boolean;
+}
+
+async function showProgress(status: () => DaemonStatus, caughtUp: Promise<void>): Promise<void> {
+  const progress = progressLine();
+  const timer = setInterval(() => progress.update(`Reading: ${plural(status().backlog, "file")} to go`), 250).unref();
+  await caughtUp;
+  clearInterval(timer);
+  progress.clear();
+}
+
+export async function start(options: StartOptions): Promise<void> {
+  const signal = stopSignal();
+  const places = findPlaces();
+  const given = await loadSettings(places);
+  const settings = {
+    ...given,
+    port: options.port ?? given.port,
+    watch: [...(given.watch ?? []), ...(options.watch ?? [])],
+  };
+  const log = createLog();
+  // A closed stdout is one dead sink, which `status` shows. The others go on.
+  process.stdout.on("error", () => {});
+  const sinks = [
+    terminalSink(process.stdout, options.json ?? false),
+    ...(options.desktop && given.desktop !== false ? [desktopSink()] : []),
+  ];
+  await runDaemon({
+    places,
+    settings,
+    sinks,
+    log,
+    signal,
+    onReady(status, caughtUp) {
+      const { roots, port } = status();
+      const present = roots.filter((root) => root !== places.journals && existsSync(root)).map(shortPath);
+      const watching =
+        present.length > 0 ? `Watching ${present.join(", ")}` : `Waiting for ${shortPath(roots[0] ?? "")} to appear`;
+      log.info({ roots, port }, `${watching}. Listening on 127.0.0.1:${port}.`);
+      for (const folder of settings.watch.filter((it) => !existsSync(it)))
+        log.warn(`${folder} does not exist; it is watched once it does.`);
+      if (process.stderr.isTTY) void showProgress(status, caughtUp);
+    },
+  });
+  log.info("Stopped.");
+  // Output that nobody reads would keep the process alive.
+  if (process.stdout.writableLength > 0) process.exit();
+}

@@ -1,0 +1,51 @@
+import { findPlaces } from "../../daemon/places.ts";
+import { askDaemon, type DaemonStatus } from "../../daemon/status.ts";
+import { lastSeq, listSinks } from "../../store/alerts.ts";
+import { listProblems } from "../../store/files.ts";
+import { listSessions } from "../../store/sessions.ts";
+import { openStoreToRead, type Store, storePath } from "../../store/store.ts";
+import { printJson, printLines } from "../output.ts";
+import { explainingStoreErrors } from "../read-store.ts";
+import { renderStatus, type Status } from "../render/status.ts";
+
+/** Nothing says that an idle session is still open, so one counts as live for this long after its last record. */
+const LIVE_FOR_MS = 60 * 60 * 1000;
+
+function gather(daemon: DaemonStatus | undefined, store: Store | undefined, path: string): Status {
+  const seq = daemon?.lastSeq ?? (store ? lastSeq(store) : 0);
+  const sinks = daemon?.sinks ?? (store ? listSinks(store) : []);
+  const recent = store ? listSessions(store, { since: Date.now() - LIVE_FOR_MS }) : [];
+  return {
+    running: daemon !== undefined,
+    daemon: daemon
+      ? {
+          pid: daemon.pid,
+          port: daemon.port,
+          version: daemon.version,
+          startedAt: daemon.startedAt,
+          roots: daemon.roots,
+          files: daemon.files,
+          websocketClients: daemon.websocketClients,
+        }
+      : null,
+    store: { path, id: store?.id ?? null, lastSeq: seq, trouble: daemon?.storeTrouble ?? null },
+    backlog: daemon?.backlog ?? null,
+    watcherTrouble: daemon?.watcherTrouble ?? null,
+    sinks: sinks.map(({ name, position, failures, error }) => ({ name, waiting: seq - position, failures, error })),
+    sessions: recent
+      .filter((session) => !session.ended)
+      .map(({ rowId, ended, firstAt, lastAt, ...session }) => ({
+        ...session,
+        lastAt: new Date(lastAt ?? 0).toISOString(),
+      })),
+    problems: store ? listProblems(store) : [],
+  };
+}
+
+export async function status({ json }: { json?: boolean }): Promise<void> {
+  const { state } = findPlaces();
+  const daemon = await askDaemon(state);
+  const status = await explainingStoreErrors(() => gather(daemon, openStoreToRead(state), storePath(state)));
+  if (json) printJson(status);
+  else printLines(renderStatus(status));
+}

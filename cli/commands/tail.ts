@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { WebSocket } from "ws";
+import { findPlaces } from "../../daemon/places.ts";
+import { type DaemonAddress, readAddress } from "../../daemon/state-files.ts";
+import { askDaemon } from "../../daemon/status.ts";
+import { formatAlerts } from "../../notifier/terminal.ts";
+import type { Alert } from "../../probes/finding.ts";
+import { lastSeq } from "../../store/alerts.ts";
+import { openStoreToRead } from "../../store/store.ts";
+import { note, paint } from "../output.ts";
+import { explainingStoreErrors } from "../read-store.ts";
+import { stopSignal } from "../signals.ts";
+
+const RECONNECT_MS = 300;
+
+/** Alerts of one commit arrive as separate messages, and read better as one block. */
+const GATHER_MS = 15;
+
+interface Place {
+  store?: string;
+  seq: number;
+}
+
+function storedEnd(state: string): Place {
+  const store = openStoreToRead(state);
+  const place = store ? { store: store.id, seq: lastSeq(store) } : { seq: 0 };
+  store?.close();
+  return place;
+}
+
+/** Resolves when the connection ends. */
+function follow(
+  { port, token }: DaemonAddress,
+  place: Place,
+  onOpen: () => void,
+  onAlert: (alert: Alert) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const query = new URLSearchParams({ since: String(place.seq), ...(place.store && { store: place.store }) });
+  const socket = new WebSocket(`ws://127.0.0.1:${port}/alerts?${query}`, {
+    headers: { authorization: `Bearer ${token}` },
+    handshakeTimeout: 5000,
+  });
+  const leave = (): void => socket.terminate();
+  signal.addEventListener("abort", leave);
+  socket
+    .on("open", onOpen)
+    .on("error", leave)
+    .on("message", (message) => onAlert(JSON.parse(String(message))));
+  return new Promise<void>((resolve) => socket.on("close", () => resolve())).then(() =>
+    signal.removeEventListener("abort", leave),
+  );
+}
+
+export async function tail({ since, json = false }: { since?: number; json?: boolean }): Promise<void> {
+  const signal = stopSignal();
+  const { state } = findPlaces();
+  const daemon = await askDaemon(state);
+  const end = daemon
+    ? { store: daemon.store, seq: daemon.lastSeq }
+    : await explainingStoreErrors(() => storedEnd(state));
+  let place: Place = { ...end, seq: since ?? end.seq };
+  let waiting = false;
+  const gathered: Alert[] = [];
+  const flush = (): void => void process.stdout.write(formatAlerts(gathered.splice(0), json, paint));
+  const onAlert = (alert: Alert): void => {
+    // A stored alert that is replayed gets a block of its own, so that none is folded away.
+    const isReplay = alert.store === end.store && alert.seq <= end.seq;
+    place = { store: alert.store, seq: alert.seq };
+    if (gathered.push(alert) === 1 && !json && !isReplay) setTimeout(flush, GATHER_MS);
+    else if (json || isReplay) flush();
+  };
+  const onOpen = (): void => {
+    if (waiting || process.stderr.isTTY) note("Following alerts. Ctrl-C stops.");
+    waiting = false;
+  };
+  while (!signal.aborted) {
+    const address = readAddress(state);
+    if (address) await follow(address, place, onOpen, onAlert, signal);
+    if (!waiting && !signal.aborted)
+      note('The daemon is not running; waiting for it. Start it with "swapwatch start".');
+    waiting = true;
+    await sleep(RECONNECT_MS, undefined, { signal }).catch(() => {});
+  }
+}

@@ -1,0 +1,62 @@
+/** What commands print goes through here, so that text from a transcript stays text. */
+
+import { once } from "node:events";
+import { painterFor } from "../notifier/colour.ts";
+import { plain, toJson } from "../probes/text.ts";
+
+export const paint = painterFor(process.stdout);
+
+const PROGRESS_EVERY_MS = 200;
+
+/** The lines are already plain, but for colours of our own. */
+export function printLines(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${line}\n`).join(""));
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${toJson(value, 2)}\n`);
+}
+
+/** For output that may be larger than memory. */
+export async function printPieces(pieces: Iterable<string>): Promise<void> {
+  let batch = "";
+  for (const piece of pieces) {
+    batch += piece;
+    if (batch.length < 65_536) continue;
+    if (!process.stdout.write(batch)) await once(process.stdout, "drain");
+    batch = "";
+  }
+  process.stdout.write(batch);
+}
+
+export function* jsonArray(items: Iterable<unknown>, before = "", after = ""): Generator<string> {
+  let separator = "";
+  yield `${before}[`;
+  for (const item of items) {
+    yield `${separator}\n  ${toJson(item)}`;
+    separator = ",";
+  }
+  yield `${separator && "\n"}]${after}\n`;
+}
+
+/** A remark for the person, apart from the result. */
+export function note(message: string): void {
+  process.stderr.write(`${plain(message)}\n`);
+}
+
+/** One line that rewrites itself on a terminal, once the work has taken long enough to need it. */
+export function progressLine(): { update(message: string): void; clear(): void } {
+  let [shownAt, shown] = [performance.now(), false];
+  return {
+    update(message) {
+      if (!process.stderr.isTTY || performance.now() - shownAt < PROGRESS_EVERY_MS) return;
+      // The cursor goes back to the start, so that other output overwrites the line.
+      process.stderr.write(`\x1b[K${message}\r`);
+      [shownAt, shown] = [performance.now(), true];
+    },
+    clear() {
+      if (shown) process.stderr.write("\x1b[K");
+      shown = false;
+    },
+  };
+}

@@ -1,0 +1,49 @@
+import { homedir } from "node:os";
+import { dollars } from "../../notifier/wording.ts";
+import type { ModelState } from "../../probes/model-state.ts";
+import { displayName } from "../../probes/models.ts";
+import { isInside } from "../../probes/probe-settings.ts";
+import type { Cost } from "../../probes/story/cost.ts";
+import { plain } from "../../probes/text.ts";
+
+/** Local time, to the minute. */
+export function dateTime(at: string | number | null): string {
+  if (at === null) return "";
+  const date = new Date(at);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+}
+
+export function percent(rate: number): string {
+  return `${(rate * 100).toFixed(1)}%`;
+}
+
+export function size(bytes: number): string {
+  const step = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${(bytes / 1000 ** step).toFixed(step === 0 ? 0 : 1)} ${["B", "kB", "MB", "GB"][step]}`;
+}
+
+export function shortPath(path: string): string {
+  const home = homedir();
+  return plain(home.length > 1 && isInside(home, path) ? `~${path.slice(home.length)}` : path);
+}
+
+export function place(file: string, line: number | null): string {
+  return line === null ? shortPath(file) : `${shortPath(file)}:${line}`;
+}
+
+export function price({ usd, unpriced }: Cost): string {
+  if (usd === null) return "unpriced";
+  return unpriced.length > 0 ? `${dollars(usd)} plus unpriced ${unpriced.map(displayName).join(", ")}` : dollars(usd);
+}
+
+export function modelNow({ model, chosen, displacedBy }: ModelState): string {
+  const name = model ? displayName(model) : "not known yet";
+  return displacedBy && chosen ? `${name} (asked ${displayName(chosen)})` : name;
+}
+
+/** "3 read, 1 write" */
+export function counts(byName: Partial<Record<string, number>>): string {
+  return Object.entries(byName)
+    .map(([name, count]) => `${count} ${name}`)
+    .join(", ");
+}

@@ -1,0 +1,56 @@
+import type { DaemonStatus } from "../../daemon/status.ts";
+import { plain, plural } from "../../probes/text.ts";
+import type { FileProblem } from "../../store/files.ts";
+import { paint } from "../output.ts";
+import { dateTime, place } from "./format.ts";
+import { type ListedSession, sessionTable } from "./session-table.ts";
+import { atMost, section } from "./table.ts";
+
+/** What `status --json` prints. */
+export interface Status {
+  running: boolean;
+  daemon: Pick<DaemonStatus, "pid" | "port" | "version" | "startedAt" | "roots" | "files" | "websocketClients"> | null;
+  store: { path: string; id: string | null; lastSeq: number; trouble: string | null };
+  /** Files with bytes still to read. */
+  backlog: number | null;
+  watcherTrouble: string | null;
+  sinks: { name: string; waiting: number; failures: number; error: string | null }[];
+  sessions: ListedSession[];
+  problems: FileProblem[];
+}
+
+function daemonLines({ daemon, backlog, store, watcherTrouble }: Status): string[] {
+  if (!daemon)
+    return [
+      paint("yellow", 'The daemon is not running, so nothing is being watched. Start it with "swapwatch start".'),
+    ];
+  return [
+    `${paint("green", "Running")} since ${dateTime(daemon.startedAt)}: process ${daemon.pid}, port ${daemon.port}, version ${daemon.version}.`,
+    `${plural(daemon.files, "file")} read, ${backlog ? `${plural(backlog, "file")} in the backlog` : "no backlog"}, ${plural(store.lastSeq, "alert")} so far.`,
+    ...(store.trouble ? [paint("red", plain(`Cannot write the store: ${store.trouble}.`))] : []),
+    ...(watcherTrouble
+      ? [paint("yellow", plain(`Only sweeps find changes, as the file watcher is not working: ${watcherTrouble}.`))]
+      : []),
+  ];
+}
+
+function sinkLines({ sinks, daemon }: Status): string[] {
+  const lines = sinks.map(({ name, waiting, error }) => {
+    const behind = waiting > 0 ? ` (${plural(waiting, "alert")} waiting)` : "";
+    return error === null ? plain(`${name}: ok${behind}`) : paint("red", plain(`${name}: failing${behind}: ${error}`));
+  });
+  return daemon
+    ? [...lines, `websocket: ${plural(daemon.websocketClients, "client")}`]
+    : lines.filter((_, index) => sinks[index]?.waiting);
+}
+
+export function renderStatus(status: Status): string[] {
+  const problems = status.problems.map(({ file, line, reason }) => `${place(file, line)}: ${plain(reason)}`);
+  const sessions = status.sessions.length > 0 ? sessionTable(status.sessions) : ["None in the last hour."];
+  return [
+    ...daemonLines(status),
+    ...section("Live sessions", status.store.id === null ? [] : atMost(21, sessions, "swapwatch sessions")),
+    ...section("Sinks", sinkLines(status)),
+    ...section("Problems in files", atMost(5, problems, "--json lists them")),
+  ];
+}

@@ -1,0 +1,41 @@
+import { plain } from "../../probes/text.ts";
+import { paint } from "../output.ts";
+
+export type Cell = string | number | boolean | null | undefined;
+
+function show(cell: Cell): string {
+  if (typeof cell === "number") return Number.isInteger(cell) ? cell.toLocaleString("en-US") : String(cell);
+  return plain(String(cell ?? ""));
+}
+
+/** Aligned columns, numbers to the right. With no header, the rows alone. */
+export function table(header: readonly string[] | null, rows: readonly (readonly Cell[])[]): string[] {
+  const texts = [...(header ? [header] : []), ...rows].map((row) => row.map(show));
+  const columns = (texts[0] ?? []).map((_, column) => ({
+    width: texts.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+    numeric: rows.some((row) => typeof row[column] === "number"),
+  }));
+  const lines = texts.map((row) =>
+    columns
+      .map(({ width, numeric }, column) => (numeric ? row[column]?.padStart(width) : row[column]?.padEnd(width)))
+      .join("  ")
+      .trimEnd(),
+  );
+  return header ? lines.map((line, index) => (index === 0 ? paint("dim", line) : line)) : lines;
+}
+
+export function indent(lines: readonly string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
+/** A titled block, or nothing when it has no lines. */
+export function section(title: string, lines: readonly string[]): string[] {
+  return lines.length === 0 ? [] : ["", paint("bold", title), ...indent(lines)];
+}
+
+/** The first `most` lines, and how many more there are. */
+export function atMost(most: number, lines: readonly string[], hint = "--all lists them"): string[] {
+  return lines.length <= most + 1
+    ? [...lines]
+    : [...lines.slice(0, most), paint("dim", `and ${lines.length - most} more (${hint})`)];
+}

@@ -1,0 +1,179 @@
+/** Puts the daemon together, and takes it apart again. */
+
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Logger } from "pino";
+import { type AlertLog, Delivery } from "../notifier/delivery.ts";
+import type { Sink } from "../notifier/sink.ts";
+import { AlertFeed } from "../notifier/websocket.ts";
+import { unique } from "../probes/collections.ts";
+import { isInside } from "../probes/probe-settings.ts";
+import { plural } from "../probes/text.ts";
+import { UserError } from "../probes/user-error.ts";
+import { alertsAfter, enrolSinks, lastSeq, listSinks, saveSink } from "../store/alerts.ts";
+import { lockStore } from "../store/lock.ts";
+import { countStored } from "../store/sessions.ts";
+import { explainStoreError, isCorruption, openStore, type Store, setStoreAside, storePath } from "../store/store.ts";
+import { startServer } from "./http/server.ts";
+import { type Places, transcriptRoots } from "./places.ts";
+import type { Settings } from "./settings.ts";
+import { loadToken, prepareStateFolder, readAddress, removeAddress, writeAddress } from "./state-files.ts";
+import type { DaemonStatus } from "./status.ts";
+import { Tailer } from "./tail/tailer.ts";
+import { VERSION } from "./version.ts";
+
+export interface DaemonOptions {
+  places: Places;
+  settings: Settings;
+  sinks: Sink[];
+  log: Logger;
+  /** Stops the daemon. */
+  signal: AbortSignal;
+  /** It is watching and listening. */
+  onReady?(status: () => DaemonStatus, caughtUp: Promise<void>): void;
+}
+
+/** Longer than this, a locked store would stall the websocket too. The round is tried again instead. */
+const WRITE_WAIT_MS = 200;
+
+function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return resolve(path);
+  }
+}
+
+/** Each folder once, under the name that it was given. */
+function rootsOf({ places, settings }: DaemonOptions): string[] {
+  const roots = unique(
+    [...transcriptRoots(places), places.journals, ...(settings.watch ?? [])].map((root) => resolve(root)),
+  );
+  const real = roots.map(realPath);
+  const isCovered = (path: string, index: number): boolean =>
+    real.some((other, i) => (other === path ? i < index : isInside(other, path)));
+  return roots.filter((_, index) => !isCovered(real[index] ?? "", index));
+}
+
+function alertLogOf(store: Store): AlertLog {
+  return {
+    store: store.id,
+    after: (seq, limit) => alertsAfter(store, seq, limit),
+    lastSeq: () => lastSeq(store),
+    progressOf: (name) => listSinks(store).find((sink) => sink.name === name),
+    saveProgress: (progress) => saveSink(store, progress),
+  };
+}
+
+function summariseHistory(store: Store, log: Logger): void {
+  const { sessions, warnings } = countStored(store);
+  if (sessions > 0)
+    log.info(
+      `History read, with no alerts: ${plural(sessions, "session")}, ${plural(warnings, "warning")}. See "swapwatch sessions".`,
+    );
+}
+
+/** Returns when the daemon is stopped. Throws when the store turns out to be corrupt. */
+async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unknown)[]): Promise<void> {
+  const { places, settings, sinks, log, signal } = options;
+  const startedAt = new Date().toISOString();
+  const roots = rootsOf(options);
+  const token = loadToken(places.state);
+  const alerts = alertLogOf(store);
+  const feed = new AlertFeed(alerts);
+  enrolSinks(
+    store,
+    sinks.map((sink) => sink.name),
+  );
+  const deliveries = sinks.map((sink) => new Delivery(sink, alerts, log));
+  cleanUps.push(() => Promise.all(deliveries.map((delivery) => delivery.stop())));
+
+  let fail: (error: unknown) => void;
+  const ended = new Promise<void>((resolve, reject) => {
+    fail = reject;
+    if (signal.aborted) resolve();
+    signal.addEventListener("abort", () => resolve());
+  });
+  ended.catch(() => {});
+  const tailer = new Tailer({
+    store,
+    roots,
+    settings,
+    useWatcher: settings.watcher ?? true,
+    log,
+    onCorruption: (error) => fail(error),
+    onCommit(added) {
+      if (added === 0) return;
+      feed.wake();
+      for (const delivery of deliveries) delivery.wake();
+    },
+  });
+  cleanUps.push(() => tailer.stop());
+
+  const status = (): DaemonStatus => ({
+    pid: process.pid,
+    port: server.port,
+    version: VERSION,
+    startedAt,
+    store: store.id,
+    lastSeq: alerts.lastSeq(),
+    roots,
+    ...tailer.status,
+    sinks: deliveries.map((delivery) => delivery.progress),
+    websocketClients: feed.size,
+  });
+  const server = await startServer({ port: settings.port, token, feed, status });
+  cleanUps.push(() => server.close());
+  writeAddress(places.state, { pid: process.pid, port: server.port, token });
+  cleanUps.push(() => removeAddress(places.state));
+
+  for (const delivery of deliveries) delivery.wake();
+  options.onReady?.(status, tailer.caughtUp);
+  if (tailer.readsHistory) void tailer.caughtUp.then(() => summariseHistory(store, log));
+  await ended;
+}
+
+async function serveStore(options: DaemonOptions): Promise<void> {
+  const store = openStore(options.places.state, WRITE_WAIT_MS);
+  const cleanUps: (() => unknown)[] = [() => store.close()];
+  try {
+    await serve(store, options, cleanUps);
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+}
+
+async function serveLocked(options: DaemonOptions): Promise<void> {
+  const { state } = options.places;
+  const release = lockStore(state);
+  if (!release) {
+    const pid = readAddress(state)?.pid;
+    throw new UserError(
+      `swapwatch is already running on this store${pid ? ` (process ${pid})` : ""}; follow it with "swapwatch tail", or stop it first.`,
+      1,
+    );
+  }
+  try {
+    removeAddress(state);
+    await serveStore(options).catch((error: unknown) => {
+      if (!isCorruption(error)) throw error;
+      options.log.error(
+        `The store is corrupt. It is kept as ${setStoreAside(state, new Date())}, and a new one is being built from the transcripts.`,
+      );
+      return serveStore(options);
+    });
+  } finally {
+    release();
+  }
+}
+
+/** Runs until `signal` aborts. */
+export async function runDaemon(options: DaemonOptions): Promise<void> {
+  prepareStateFolder(options.places);
+  try {
+    await serveLocked(options);
+  } catch (error) {
+    if (error instanceof UserError || error instanceof TypeError) throw error;
+    throw new UserError(`Cannot use the store ${storePath(options.places.state)}: ${explainStoreError(error)}.`, 1);
+  }
+}

@@ -1,0 +1,42 @@
+import { readSync } from "node:fs";
+import { Decompress } from "fzstd";
+
+const CHUNK_BYTES = 256 * 1024;
+
+/** A few bytes of zstd can spell 128 KB, so it is fed in small pieces to keep each step's output small. */
+const ZSTD_STEP_BYTES = 2048;
+
+let scratch: Buffer | undefined;
+
+export function readRange(fd: number, offset: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  let filled = 0;
+  for (let read = 1; read > 0 && filled < length; filled += read)
+    read = readSync(fd, bytes, filled, length - filled, offset + filled);
+  return bytes.subarray(0, filled);
+}
+
+/** Every chunk is the same buffer: use it before anything else reads. */
+export function* readChunks(fd: number, from: number, to: number): Generator<Buffer> {
+  scratch ??= Buffer.allocUnsafe(CHUNK_BYTES);
+  for (let offset = from; offset < to; ) {
+    const read = readSync(fd, scratch, 0, Math.min(CHUNK_BYTES, to - offset), offset);
+    if (read === 0) return;
+    offset += read;
+    yield scratch.subarray(0, read);
+  }
+}
+
+/** Streaming zstd, which Node 20 lacks. Call the result with each chunk, then with none. */
+export function zstdDecoder(): (chunk?: Buffer) => Generator<Buffer> {
+  const ready: Buffer[] = [];
+  const stream = new Decompress((data) => ready.push(Buffer.from(data)));
+  return function* (chunk) {
+    if (!chunk) stream.push(new Uint8Array(), true);
+    for (let at = 0; chunk && at < chunk.length; at += ZSTD_STEP_BYTES) {
+      stream.push(new Uint8Array(chunk.subarray(at, at + ZSTD_STEP_BYTES)));
+      yield* ready.splice(0);
+    }
+    yield* ready.splice(0);
+  };
+}

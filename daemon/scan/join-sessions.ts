@@ -1,0 +1,67 @@
+/** Joins the facts of all files into sessions, and gives each copied fact one owner. */
+
+import { type Fact, seenBy } from "../../probes/facts.ts";
+import { mergeFacts } from "../../probes/merge.ts";
+import { canBeCopied, findInherited } from "../../probes/ownership.ts";
+import type { Reading } from "./read-input.ts";
+
+export interface JoinedSession {
+  id: string;
+  facts: Map<string, Fact>;
+  readings: Set<Reading>;
+}
+
+function markInherited(sessions: Iterable<JoinedSession>): void {
+  const firstHolders = new Map<string, Fact>();
+  const shared = new Map<string, Fact[]>();
+  for (const session of sessions) {
+    for (const fact of session.facts.values()) {
+      const first = firstHolders.get(fact.key);
+      if (!first) firstHolders.set(fact.key, fact);
+      else if (canBeCopied(fact) && !shared.get(fact.key)?.push(fact)) shared.set(fact.key, [first, fact]);
+    }
+  }
+  for (const holders of shared.values()) {
+    for (const fact of findInherited(holders)) fact.inherited = true;
+  }
+}
+
+/** Output that stops before its result has no answer in its last turn, unless a transcript shows one. */
+function markCutOff(session: JoinedSession): void {
+  const cut = [...session.readings].filter((reading) => reading.cutOff);
+  if (cut.length === 0 || [...session.facts.values()].some((fact) => seenBy(fact, "transcript"))) return;
+  for (const { input, lines } of cut) {
+    const key = `error:cut:${input.path}`;
+    const evidence = [{ source: "output" as const, file: input.path, line: lines + 1 }];
+    session.facts.set(key, {
+      kind: "error",
+      fatal: true,
+      key,
+      session: session.id,
+      thread: null,
+      at: null,
+      order: 0,
+      evidence,
+    });
+  }
+}
+
+export function joinSessions(readings: readonly Reading[]): JoinedSession[] {
+  const sessions = new Map<string, JoinedSession>();
+  for (const reading of readings) {
+    for (const fact of reading.facts) {
+      let session = sessions.get(fact.session);
+      if (!session) {
+        session = { id: fact.session, facts: new Map(), readings: new Set() };
+        sessions.set(session.id, session);
+      }
+      const known = session.facts.get(fact.key);
+      session.facts.set(fact.key, known ? mergeFacts(known, fact) : fact);
+      session.readings.add(reading);
+    }
+  }
+  markInherited(sessions.values());
+  for (const session of sessions.values()) markCutOff(session);
+  // An agent's meta file names its session only by its folder, and is no run by itself.
+  return [...sessions.values()].filter((session) => [...session.facts.values()].some((fact) => fact.kind !== "agent"));
+}

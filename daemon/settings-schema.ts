@@ -1,0 +1,49 @@
+/** What config.json may hold. docs/settings.md explains each key. */
+
+import * as z from "zod/mini";
+import { canonicalModel } from "../probes/models.ts";
+
+z.config(z.locales.en());
+
+const model = z.pipe(
+  z
+    .string()
+    .check(
+      z.refine((name) => canonicalModel(name) !== undefined, "it must name a model, such as claude-opus-4-8 or opus"),
+    ),
+  z.transform((name) => canonicalModel(name) ?? name),
+);
+const count = z.int().check(z.positive());
+const price = z.number().check(z.nonnegative());
+const word = z.string().check(z.trim(), z.minLength(1));
+
+const effectRule = z
+  .strictObject({
+    class: z.enum(["write", "unknown", "outward", "destructive"]),
+    command: z.optional(word),
+    flags: z.optional(z.array(word)),
+    tool: z.optional(word),
+  })
+  .check(
+    z.refine(
+      (rule) => (rule.command === undefined) !== (rule.tool === undefined),
+      'it needs either "command" or "tool"',
+    ),
+  );
+
+export const settingsSchema = z.partial(
+  z.strictObject({
+    watch: z.array(word),
+    port: z.int().check(z.gte(0), z.lte(65535)),
+    desktop: z.boolean(),
+    watcher: z.boolean(),
+    expectedModel: model,
+    projects: z.record(z.string().check(z.regex(/^[/~]/)), z.strictObject({ expectedModel: model })),
+    acceptedSwitches: z.array(z.strictObject({ from: model, to: model })),
+    agentBurst: z.partial(z.strictObject({ perMinute: count, total: count })),
+    effectRules: z.array(effectRule),
+    prices: z.record(word, z.strictObject({ input: price, cacheRead: price, output: price })),
+  }),
+);
+
+export type SettingsFile = z.infer<typeof settingsSchema>;

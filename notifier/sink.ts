@@ -1,0 +1,25 @@
+import type { Alert } from "../probes/finding.ts";
+
+/** Somewhere that alerts go. */
+export interface Sink {
+  /** Its position in the alert log is kept under this name. */
+  name: string;
+  /**
+   * `grouped` is for a person: `send` gets what belongs in one notification, and repeats are held back to join the next.
+   * A number is for a program or a log: `send` gets every alert in order, at most that many at once.
+   */
+  pace: "grouped" | number;
+  wants(alert: Alert): boolean;
+  /** Resolves once the alerts have arrived. After a rejection they are sent again. */
+  send(alerts: Alert[], signal: AbortSignal): Promise<void>;
+}
+
+/** A failure that says when to try again. */
+export class RetryLater extends Error {
+  constructor(
+    message: string,
+    readonly afterMs: number,
+  ) {
+    super(message);
+  }
+}

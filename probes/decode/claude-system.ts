@@ -1,0 +1,78 @@
+/** System rows: the client's own records of fallbacks, refusals and errors. */
+
+import type { FallbackCause } from "../facts.ts";
+import { canonicalModel } from "../models.ts";
+import { causeOfStatus } from "./anthropic-message.ts";
+import { addModelChoice } from "./claude-user.ts";
+import { amount, type Json, name, names, object, text } from "./json.ts";
+import type { Row } from "./row.ts";
+
+/** Old clients announce a fallback only in prose, which names the models too loosely to rely on. */
+const NOTICES: [RegExp, FallbackCause][] = [
+  [/^(Claude )?[\w .]{1,40} limit reached.{0,5} now using /, "usage-limit"],
+  [/^(Switched to .{1,80} due to high demand|Model fallback triggered)/, "overload"],
+  [/^Switched to .{1,80} because .{1,80} is (not available|unavailable)/, "unavailable"],
+];
+
+function causeOfTrigger(trigger: string): FallbackCause {
+  if (trigger.includes("overload")) return "overload";
+  if (trigger.includes("refusal")) return "refusal";
+  return /limit|credit|quota/.test(trigger) ? "usage-limit" : "unavailable";
+}
+
+function addFallback(record: Json, cause: FallbackCause, row: Row): void {
+  // A local fallback served a side question or an agent, and left this thread's model alone.
+  if ((record.scope === "local" && row.origin.thread === null) || record.direction === "revert") return;
+  const requestId = name(record.requestId ?? record.request_id);
+  row.add(requestId ?? name(record.uuid) ?? row.stamp, {
+    kind: "fallback",
+    cause,
+    from: canonicalModel(record.originalModel ?? record.original_model),
+    to: canonicalModel(record.fallbackModel ?? record.fallback_model),
+    requestId,
+    category: name(record.apiRefusalCategory ?? record.api_refusal_category),
+    retracted: retractedBy(record),
+  });
+}
+
+export function retractedBy(record: Json): string[] {
+  return names(record.retractedMessageUuids ?? record.retracted_message_uuids);
+}
+
+function addFinalRefusal(record: Json, row: Row): void {
+  const requestId = name(record.requestId ?? record.request_id);
+  row.add(requestId ?? name(record.uuid) ?? row.stamp, {
+    kind: "refusal",
+    final: true,
+    requestId,
+    model: canonicalModel(record.originalModel ?? record.original_model),
+    category: name(record.apiRefusalCategory ?? record.api_refusal_category),
+  });
+}
+
+export function addSystemRow(record: Json, row: Row): void {
+  const uuid = name(record.uuid);
+  switch (record.subtype) {
+    case "model_refusal_fallback":
+      return addFallback(record, "refusal", row);
+    case "model_fallback":
+      return addFallback(record, causeOfTrigger(text(record.trigger) ?? ""), row);
+    case "model_consent_fallback":
+      return addFallback(record, "usage-limit", row);
+    case "model_refusal_no_fallback":
+      return addFinalRefusal(record, row);
+    case "local_command":
+      return addModelChoice(text(record.content) ?? "", uuid, row);
+    case "api_error":
+    case "api_retry": {
+      const cause = causeOfStatus(amount(record.error_status ?? object(record.error).status));
+      if (cause) row.add(uuid ?? row.stamp, { kind: "error", cause });
+      return;
+    }
+    case "informational":
+    case undefined: {
+      const cause = NOTICES.find(([pattern]) => pattern.test(text(record.content) ?? ""))?.[1];
+      if (cause) row.add(uuid ?? row.stamp, { kind: "fallback", cause, retracted: [] });
+    }
+  }
+}

@@ -1,0 +1,50 @@
+/** The class of a shell command: the strictest of everything that it runs. Doubt never falls to `read`. */
+
+import type { Effect } from "../facts.ts";
+import { builtInEffect, type ExtraRule, extraEffect, strictest } from "./rule-table.ts";
+import { TEXT_RULES } from "./rules.ts";
+import { type Invocation, readScript } from "./shell.ts";
+import { sqlEffect } from "./sql.ts";
+import { type Inner, unwrap } from "./wrappers.ts";
+
+const MAX_DEPTH = 12;
+const MAX_PARSED_LENGTH = 256 * 1024;
+
+function textEffect(text: string): Effect {
+  return TEXT_RULES.find(([, pattern]) => pattern.test(text))?.[0] ?? "unknown";
+}
+
+function innerEffect(inner: Inner, input: string | undefined, rules: readonly ExtraRule[], depth: number): Effect {
+  let effect: Effect = "unknown";
+  if ("script" in inner) effect = scriptEffect(inner.script, rules, depth);
+  else if ("argv" in inner) effect = invocationEffect({ argv: inner.argv, input }, rules, depth);
+  return inner.remote && effect === "write" ? "outward" : effect;
+}
+
+function invocationEffect({ argv, input }: Invocation, rules: readonly ExtraRule[], depth: number): Effect {
+  const [path = "", ...args] = argv;
+  if (depth > MAX_DEPTH) return textEffect(argv.join(" "));
+  const program = path.slice(path.lastIndexOf("/") + 1).replace(/^mkfs\..*/, "mkfs");
+  // A script in the project is not the system program whose name it shares.
+  const floor = path.includes("/") && !/(^|\/)\.?s?bin\/[^/]+$/.test(path) ? "unknown" : "read";
+  // The program is only known at run time, so the text is all there is to judge.
+  if (/[$`]/.test(program)) return textEffect(argv.join(" "));
+  const asked = strictest(floor, extraEffect(program, args, rules));
+  if (args.length === 1 && /^--(help|version)$/.test(args[0] ?? "")) return asked;
+
+  const wrapped = unwrap(program, args, input);
+  const effects = wrapped?.inner.map((inner) => innerEffect(inner, input, rules, depth + 1)) ?? [];
+  if (!wrapped || wrapped.alsoItself) effects.push(sqlEffect(program, args, input) ?? builtInEffect(program, args));
+  return effects.reduce(strictest, asked);
+}
+
+function scriptEffect(source: string, rules: readonly ExtraRule[], depth: number): Effect {
+  if (depth > MAX_DEPTH || source.length > MAX_PARSED_LENGTH) return textEffect(source);
+  const script = readScript(source);
+  const floor = !script.parsed ? textEffect(source) : script.writesFiles ? "write" : "read";
+  return script.invocations.map((invocation) => invocationEffect(invocation, rules, depth)).reduce(strictest, floor);
+}
+
+export function classifyCommand(command: string, rules: readonly ExtraRule[] = []): Effect {
+  return scriptEffect(command, rules, 0);
+}

@@ -1,0 +1,86 @@
+/** Matches one program's arguments against the rules. */
+
+import { groupBy } from "../collections.ts";
+import { EFFECTS, type Effect } from "../facts.ts";
+import { hasFlag, operandsOf } from "./arguments.ts";
+import { RULES, type Rule, VALUE_OPTIONS } from "./rules.ts";
+
+/** A rule from the settings: for a command, or for a tool whose name may end in `*`. */
+export interface ExtraRule {
+  class: Exclude<Effect, "read">;
+  command?: string;
+  flags?: string[];
+  tool?: string;
+}
+
+interface Entry extends Rule {
+  program: string;
+  subcommands: string[][];
+  effect: Effect;
+}
+
+export function strictest(a: Effect, b: Effect): Effect {
+  return EFFECTS.indexOf(a) >= EFFECTS.indexOf(b) ? a : b;
+}
+
+function entriesOf(rule: Rule, effect: Effect): Entry[] {
+  const [programs = [], ...subcommands] = rule.run.split(" ").map((word) => word.split("|"));
+  return programs.map((program) => ({ ...rule, program, subcommands, effect }));
+}
+
+let builtIn: Map<string, Entry[]> | undefined;
+
+function builtInEntries(program: string): Entry[] {
+  builtIn ??= groupBy(
+    EFFECTS.flatMap((effect) =>
+      RULES[effect].flatMap((rule) => entriesOf(typeof rule === "string" ? { run: rule } : rule, effect)),
+    ),
+    (entry) => entry.program,
+  );
+  return builtIn.get(program) ?? [];
+}
+
+const valueOptions = new Map(
+  Object.entries(VALUE_OPTIONS).flatMap(([programs, options]) =>
+    programs.split("|").map((program) => [program, options.split(" ")] as const),
+  ),
+);
+
+function matches(entry: Entry, args: readonly string[], operands: readonly string[]): boolean {
+  const { subcommands, flags, operand, text, unless } = entry;
+  return (
+    subcommands.every((choices, index) => choices.includes(operands[index] ?? "")) &&
+    (!flags || hasFlag(args, flags)) &&
+    (!unless || !hasFlag(args, unless)) &&
+    (!operand || operands.slice(subcommands.length).some((word) => operand.test(word))) &&
+    (!text || args.some((argument, index) => text.test(`${args[index - 1] ?? ""} ${argument}`)))
+  );
+}
+
+function matchingEffects(entries: Entry[], program: string, args: readonly string[]): Effect[] {
+  if (entries.length === 0) return [];
+  // `-f` names a file only before compose's own subcommand.
+  const options = [...(valueOptions.get(program) ?? []), ...(/compose/.test(`${program} ${args[0]}`) ? ["-f"] : [])];
+  const operands = operandsOf(args, options);
+  return entries.filter((entry) => matches(entry, args, operands)).map((entry) => entry.effect);
+}
+
+export function builtInEffect(program: string, args: readonly string[]): Effect {
+  const effects = matchingEffects(builtInEntries(program), program, args);
+  return effects.length > 0 ? effects.reduce(strictest) : "unknown";
+}
+
+/** The class that the settings ask for. It is only ever combined with the built-in one, so it cannot loosen it. */
+export function extraEffect(program: string, args: readonly string[], rules: readonly ExtraRule[]): Effect {
+  const entries = rules
+    .flatMap((rule) => (rule.command ? entriesOf({ run: rule.command, flags: rule.flags?.join(" ") }, rule.class) : []))
+    .filter((entry) => entry.program.replace(/^.*\//, "") === program);
+  return matchingEffects(entries, program, args).reduce(strictest, "read");
+}
+
+export function extraToolEffect(tool: string, rules: readonly ExtraRule[]): Effect {
+  return rules
+    .filter((rule) => (rule.tool?.endsWith("*") ? tool.startsWith(rule.tool.slice(0, -1)) : rule.tool === tool))
+    .map((rule): Effect => rule.class)
+    .reduce(strictest, "read");
+}

@@ -1,0 +1,70 @@
+/** Parses a shell script into the programs that it runs. A word that is only mentioned is never one of them. */
+
+import { type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
+
+export interface Invocation {
+  argv: string[];
+  /** Its standard input, where the script spells it out. */
+  input?: string;
+}
+
+export interface Script {
+  invocations: Invocation[];
+  writesFiles: boolean;
+  /** False when there were syntax errors. The invocations are then only those that could be made out. */
+  parsed: boolean;
+}
+
+const NOT_A_FILE = /^(\/dev\/(null|stdout|stderr|tty|fd\/\d+)|\d+-?|-)$/;
+
+function writesFile(redirect: Redirection): boolean {
+  return (
+    redirect.type === "Redirect" && redirect.operator.includes(">") && !NOT_A_FILE.test(redirect.target?.value ?? "")
+  );
+}
+
+function argumentsOf(command: Command): string[] {
+  return command.args.map((argument) => (argument.type === "Word" ? argument.value : argument.text));
+}
+
+function inlineInput(command: Command): string | undefined {
+  for (const redirect of command.redirects) {
+    if (redirect.type === "HereDoc") return redirect.body.text;
+    if (redirect.type === "HereString") return redirect.target?.value;
+  }
+  return undefined;
+}
+
+/** What a pipeline stage prints, where the script spells it out. */
+function spelledOutput(stage: SyntaxNode | undefined): string | undefined {
+  if (stage?.type !== "Command") return undefined;
+  const program = stage.name?.value;
+  if (program === "cat") return inlineInput(stage);
+  if (program !== "echo" && program !== "printf") return undefined;
+  const words = argumentsOf(stage).filter((word) => !/^(-[neE]+|%s(\\n)?)$/.test(word));
+  return words.join(" ").replaceAll("\\n", "\n");
+}
+
+export function readScript(source: string): Script {
+  const script: Script = { invocations: [], writesFiles: false, parsed: true };
+  const piped = new Map<SyntaxNode, string | undefined>();
+  const visit = (node: SyntaxNode): void => {
+    if (node.type === "Script" && node.errors?.length) script.parsed = false;
+    else if (node.type === "Redirect" && writesFile(node)) script.writesFiles = true;
+    else if (node.type === "Pipeline") {
+      for (const [index, stage] of node.commands.entries()) piped.set(stage, spelledOutput(node.commands[index - 1]));
+    } else if (node.type === "Command" && node.name) {
+      script.invocations.push({
+        argv: [node.name.value, ...argumentsOf(node)],
+        input: inlineInput(node) ?? piped.get(node),
+      });
+    }
+    forEachChild(node, visit);
+  };
+  try {
+    visit(parse(source));
+  } catch {
+    script.parsed = false;
+  }
+  return script;
+}

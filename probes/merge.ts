@@ -1,0 +1,88 @@
+import { sumOf, unique } from "./collections.ts";
+import {
+  type AgentInfo,
+  type CallInfo,
+  type CallResult,
+  compareText,
+  type Fact,
+  type FactBase,
+  type ResponseInfo,
+  type SessionInfo,
+  type Sighting,
+  type Source,
+  type UsagePart,
+} from "./facts.ts";
+import { compareVersions } from "./versions.ts";
+
+const TRUST: Record<Source, number> = { transcript: 0, output: 1, wire: 2, hook: 3 };
+
+function compareSightings(a: Sighting, b: Sighting): number {
+  return (
+    TRUST[a.source] - TRUST[b.source] || compareText(a.file, b.file) || (b.pass ?? 0) - (a.pass ?? 0) || a.line - b.line
+  );
+}
+
+function mergeEvidence(a: Sighting[], b: Sighting[]): Sighting[] {
+  return [...a, ...b].sort(compareSightings).filter((sighting, i, all) => sighting.source !== all[i - 1]?.source);
+}
+
+function trustOf(fact: FactBase): number {
+  return TRUST[fact.evidence[0]?.source ?? "hook"];
+}
+
+function earlier(a: FactBase, b: FactBase): FactBase {
+  if ((a.at === null) !== (b.at === null)) return a.at === null ? b : a;
+  return a.order <= b.order ? a : b;
+}
+
+/** A bare "failed" is all that a hook knows of a denial. */
+function resultDetail(result: CallResult): number {
+  return result === "failed" ? 0 : result === "ok" ? 2 : 1;
+}
+
+/** Early rows of a response carry its usage so far. */
+function usageSize(usage: UsagePart[]): number {
+  const tokens = (part: UsagePart): number =>
+    part.input + part.output + part.cacheRead + part.cacheWrite + part.cacheWriteHour;
+  return sumOf(usage, tokens);
+}
+
+function union(a: string[], b: string[]): string[] {
+  return unique([...a, ...b]).sort();
+}
+
+type Fields = Omit<ResponseInfo, "kind"> & Omit<CallInfo, "kind"> & Omit<AgentInfo, "kind"> & Omit<SessionInfo, "kind">;
+type Combine<Value> = (preferred: Value, other: Value) => Value;
+
+/** How two values of a field become one. Any other field goes to the more trusted witness, and flags stay raised. */
+const COMBINE: { [Field in keyof Fields]?: Combine<NonNullable<Fields[Field]>> } = {
+  chars: Math.max,
+  charsBeforeHandover: Math.max,
+  endedAt: Math.max,
+  rows: union,
+  launchIds: union,
+  role: (a, b) => (b === "turn" ? b : a),
+  result: (a, b) => (resultDetail(b) > resultDetail(a) ? b : a),
+  usage: (a, b) => (usageSize(b) > usageSize(a) ? b : a),
+  handover: (a, b) => (a.from === undefined ? b : a),
+  version: (a, b) => (compareVersions(b, a) > 0 ? b : a),
+};
+
+/** One fact from two with the same key. Reading anything twice, or in another order, gives the same result. */
+export function mergeFacts(a: Fact, b: Fact): Fact {
+  const first = earlier(a, b);
+  const preferred = trustOf(a) === trustOf(b) ? first : trustOf(a) < trustOf(b) ? a : b;
+  const merged: Record<string, unknown> = { ...preferred };
+  const other: Record<string, unknown> = { ...(preferred === a ? b : a) };
+  for (const field in other) {
+    const [ours, theirs] = [merged[field], other[field]];
+    if (theirs === undefined) continue;
+    const combine = COMBINE[field as keyof Fields] as Combine<unknown> | undefined;
+    if (ours === undefined || ours === null || ours === false) merged[field] = theirs;
+    else if (combine) merged[field] = combine(ours, theirs);
+  }
+  merged.at = first.at;
+  merged.order = first.order;
+  merged.evidence = mergeEvidence(a.evidence, b.evidence);
+  return merged as unknown as Fact;
+}

@@ -1,0 +1,58 @@
+/** Tokens by model and their list price: each response once, and each iteration at its own model's price. */
+
+import { groupBy, sumOf, unique } from "../collections.ts";
+import { type FactOf, factsOfKind, type Tokens, type UsagePart } from "../facts.ts";
+import { sameModel } from "../models.ts";
+import { type PriceTable, priceTokens } from "../prices.ts";
+import type { ThreadStory } from "./story.ts";
+import { type Move, servedBy } from "./trail.ts";
+
+/** An estimate at list price. `usd` leaves out the models in `unpriced`, and is null when all are. */
+export interface Cost {
+  usd: number | null;
+  unpriced: string[];
+  byModel: Record<string, Tokens & { usd: number | null }>;
+}
+
+export type Spend = UsagePart & { model: string };
+
+export function spendOf(response: FactOf<"response">): Spend[] {
+  const answeredBy = servedBy(response) ?? response.requested ?? "unknown";
+  return (response.usage ?? []).map((part) => ({
+    ...part,
+    model: part.model ?? (part.declined ? (response.handover?.from ?? response.model) : undefined) ?? answeredBy,
+  }));
+}
+
+export function ownResponses(thread: ThreadStory): FactOf<"response">[] {
+  return factsOfKind(thread.facts, "response").filter((response) => !response.inherited);
+}
+
+export function priceSpend(spend: readonly Spend[], prices: PriceTable): Cost {
+  const byModel = [...groupBy(spend, (part) => part.model)].map(([model, parts]) => {
+    const total = (field: keyof Tokens): number => sumOf(parts, (part) => part[field]);
+    const tokens = {
+      input: total("input"),
+      output: total("output"),
+      cacheRead: total("cacheRead"),
+      cacheWrite: total("cacheWrite"),
+      cacheWriteHour: total("cacheWriteHour"),
+    };
+    return [model, { ...tokens, usd: priceTokens(model, tokens, prices) }] as const;
+  });
+  const unpriced = unique(byModel.filter(([, { usd }]) => usd === null).map(([model]) => model));
+  const allUnpriced = unpriced.length > 0 && unpriced.length === byModel.length;
+  return {
+    usd: allUnpriced ? null : sumOf(byModel, ([, { usd }]) => usd ?? 0),
+    unpriced,
+    byModel: Object.fromEntries(byModel),
+  };
+}
+
+/** A switch is not always a cold cache, so its cost is what the next response really wrote. */
+export function cacheRewriteOf(move: Move): Spend[] {
+  const spend = move.response ? spendOf(move.response) : [];
+  return spend
+    .filter((part) => sameModel(part.model, move.to))
+    .map((part) => ({ ...part, input: 0, output: 0, cacheRead: 0 }));
+}

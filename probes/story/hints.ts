@@ -1,0 +1,94 @@
+/** Joins what hooks and the wire saw to a thread's moves, so that each move stays one finding. */
+
+import { type Fact, type FactOf, factsOfKind } from "../facts.ts";
+import { sameModel } from "../models.ts";
+import { type Move, servedBy, type Trail } from "./trail.ts";
+
+/** A hook is a process of its own, and may start this long after the event on a busy machine. */
+const HOOK_DELAY_MS = 5000;
+
+function describes(hint: FactOf<"hint">, move: Move): boolean {
+  const witness = hint.evidence[0]?.source;
+  return (
+    sameModel(hint.from, move.from) &&
+    sameModel(hint.to, move.to) &&
+    hint.order >= move.since &&
+    hint.order <= move.anchor.order + HOOK_DELAY_MS &&
+    !move.facts.some((fact) => fact.kind === "hint" && fact.evidence[0]?.source === witness)
+  );
+}
+
+/** The refusals since the thread last answered or took a prompt. */
+function refusalsBefore(facts: readonly Fact[], hint: Fact): Fact[] {
+  const isRefusal = (fact: Fact): boolean =>
+    fact.kind === "refusal" || (fact.kind === "response" && fact.refused === true);
+  const ends = (fact: Fact): boolean =>
+    fact.kind === "prompt" ? fact.by === "operator" : fact.kind === "response" && fact.role === "turn" && !fact.refused;
+  const before = facts.slice(0, facts.indexOf(hint));
+  return before.slice(before.findLastIndex(ends) + 1).filter(isRefusal);
+}
+
+function join(hint: FactOf<"hint">, move: Move): void {
+  move.facts.push(hint);
+  if (move.cause !== "unknown") return;
+  move.cause = hint.cause;
+  move.provisional = hint.cause === "unknown";
+}
+
+/** A hint that no move matches is a move of its own, unless later responses show that it came to nothing. */
+function addMove(hint: FactOf<"hint">, facts: readonly Fact[], trail: Trail): void {
+  const refusals = hint.cause === "unknown" ? refusalsBefore(facts, hint) : [];
+  const cause = refusals.length > 0 ? "refusal" : hint.cause;
+  const isLatest = hint.order >= Math.max(trail.answeredAt, trail.moves.at(-1)?.anchor.order ?? 0);
+  const isNews = trail.current === undefined || !sameModel(trail.current, hint.to);
+  const isFallback = cause !== "unknown" && cause !== "manual" && cause !== "resume";
+  const repeatsMove = !isFallback || trail.moves.some((move) => sameModel(move.to, hint.to) && move.cause === cause);
+  if (!(isLatest && isNews) && repeatsMove) return;
+  const { from, to } = hint;
+  const provisional = cause === "unknown" || cause === "resume";
+  trail.moves.push({
+    from,
+    to,
+    cause,
+    anchor: hint,
+    facts: [hint, ...refusals],
+    turn: -1,
+    since: trail.answeredAt,
+    provisional,
+  });
+  trail.moves.sort((a, b) => a.anchor.order - b.anchor.order);
+  if (!isLatest) return;
+  trail.current = to;
+  if (cause === "manual") trail.chosen = to;
+  else if (isFallback) trail.chosen ??= from;
+}
+
+/** A request that may be a side request is compared with its own response, and with nothing else. */
+function addLoneSwaps(facts: readonly Fact[], trail: Trail): void {
+  for (const response of factsOfKind(facts, "response")) {
+    const [from, to] = [response.requested, servedBy(response)];
+    if (response.role !== "unsure" || !from || !to || sameModel(from, to)) continue;
+    if (trail.moves.some((move) => sameModel(move.to, to) && move.cause !== "manual")) continue;
+    const cause = response.handover ? "refusal" : "upstream";
+    trail.moves.push({
+      from,
+      to,
+      cause,
+      anchor: response,
+      facts: [response],
+      turn: -1,
+      since: response.order,
+      response,
+    });
+  }
+}
+
+export function joinHints(facts: readonly Fact[], trail: Trail): Trail {
+  for (const hint of factsOfKind(facts, "hint")) {
+    const move = trail.moves.find((it) => describes(hint, it));
+    if (move) join(hint, move);
+    else addMove(hint, facts, trail);
+  }
+  addLoneSwaps(facts, trail);
+  return trail;
+}

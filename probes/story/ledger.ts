@@ -1,0 +1,122 @@
+/** What became of each call: whether it ran, and whether the surviving conversation knows of it. */
+
+import { type CallDescription, type Denial, type Fact, type FactOf, factsOfKind, isWritten } from "../facts.ts";
+import type { Move } from "./trail.ts";
+
+/** `issued`: asked for, with no proof either way. `cancelled`: the client says that it never started. */
+export type Outcome = "ran" | "failed" | "issued" | "cancelled" | "denied";
+
+export type DescribedCall = FactOf<"call"> & CallDescription;
+
+export interface Call {
+  fact: DescribedCall;
+  outcome: Outcome;
+  /** The operator's turn that it was made in. */
+  turn: number;
+  /** The record that shows its response to be withdrawn. */
+  withdrawnBy?: Fact;
+  /** Its response was refused, whether or not it was then withdrawn. */
+  refused: boolean;
+}
+
+/** A refusal or a fallback: the point where one attempt ends and the next begins. */
+export interface Cut {
+  fact: Fact;
+  turn: number;
+}
+
+/** How far from a cut a call can be and still belong to the incident. It bounds the work that a new line causes. */
+export const INCIDENT_SPAN_MS = 60 * 60 * 1000;
+
+export function isDescribed(fact: Fact): fact is DescribedCall {
+  return fact.kind === "call" && fact.tool !== undefined;
+}
+
+export function outcomeOf({ started, result }: FactOf<"call">): Outcome {
+  if (result === "ok") return "ran";
+  if (result === undefined) return started ? "ran" : "issued";
+  // A running call that the operator interrupts is reported as rejected.
+  if (result === "failed" || started) return "failed";
+  return result === "cancelled" ? result : "denied";
+}
+
+export function denialOf(call: FactOf<"call">): Denial | undefined {
+  return outcomeOf(call) === "denied" ? (call.result as Denial) : undefined;
+}
+
+export function didRun(call: Call): boolean {
+  return call.outcome === "ran" || call.outcome === "failed";
+}
+
+/** From a refused or withdrawn response: the next attempt may well make it again. */
+export function isStranded(call: Call): boolean {
+  return call.refused || call.withdrawnBy !== undefined;
+}
+
+export function isNear(cut: Cut, call: Call): boolean {
+  return cut.turn === call.turn && Math.abs(cut.fact.order - call.fact.order) <= INCIDENT_SPAN_MS;
+}
+
+/** Whether `later` belongs to an attempt that began after `earlier`'s was cut off. */
+export function isRetryOf(earlier: Call, later: Call, cuts: readonly Cut[]): boolean {
+  const [first, again] = [earlier.fact, later.fact];
+  if (first.responseId !== undefined && first.responseId === again.responseId) return false;
+  return cuts.some((cut) => {
+    const follows =
+      cut.fact.kind === "response" && cut.fact.refused
+        ? cut.fact.id === first.responseId && again.responseId !== undefined
+        : cut.fact.order >= first.order;
+    return follows && cut.fact.order <= again.order && isNear(cut, earlier) && isNear(cut, later);
+  });
+}
+
+/**
+ * Whether this cut proves that a launch or call with no row will never get one. Rows are written when their response
+ * ends, so only the client's own later record can: hooks and the wire run ahead of the file.
+ */
+export function provesWithdrawal(cut: Cut): boolean {
+  return isWritten(cut.fact) && !(cut.fact.kind === "response" && cut.fact.refused);
+}
+
+export function readLedger(facts: readonly Fact[], moves: readonly Move[]): { calls: Call[]; cuts: Cut[] } {
+  // An agent's fallback has no record, so there the response from another model marks the cut.
+  const unrecordedFallbacks = new Set(
+    moves.filter((move) => move.anchor.thread !== null && !move.atStart).map((move) => move.anchor),
+  );
+  for (const move of moves) {
+    if (move.cause === "refusal" && (move.anchor.kind === "hint" || move.anchor.thread !== null))
+      unrecordedFallbacks.add(move.anchor);
+  }
+  const retractions = new Map<string, Fact>();
+  const refusedIds = new Set(factsOfKind(facts, "refusal").map((refusal) => refusal.responseId));
+  const calls: Call[] = [];
+  const cuts: Cut[] = [];
+  let turn = 0;
+  for (const fact of facts) {
+    if (fact.kind === "prompt" && fact.by === "operator") turn++;
+    else if (isDescribed(fact)) calls.push({ fact, outcome: outcomeOf(fact), turn, refused: false });
+    else if (fact.kind === "fallback" || fact.kind === "withdrawal") {
+      for (const row of fact.retracted) if (!retractions.has(row)) retractions.set(row, fact);
+      cuts.push({ fact, turn });
+    } else if (
+      fact.kind === "refusal" ||
+      unrecordedFallbacks.has(fact) ||
+      (fact.kind === "response" && fact.refused && fact.role === "turn")
+    ) {
+      if (fact.kind === "response" && fact.refused) refusedIds.add(fact.id);
+      cuts.push({ fact, turn });
+    }
+  }
+  if (cuts.length === 0) return { calls, cuts };
+
+  const proofs = cuts.filter(provesWithdrawal);
+  for (const call of calls) {
+    const { rows, order, responseId } = call.fact;
+    call.refused = responseId !== undefined && refusedIds.has(responseId);
+    call.withdrawnBy = rows
+      ? rows.map((row) => retractions.get(row)).find(Boolean)
+      : proofs.find((cut) => cut.fact.order > order && isNear(cut, call) && cut.fact.key !== `response:${responseId}`)
+          ?.fact;
+  }
+  return { calls, cuts };
+}

@@ -1,0 +1,271 @@
+/** Follows one thread from model to model, and explains each move by what was recorded just before it. */
+
+import { type Fact, type FactOf, seenBy } from "../facts.ts";
+import type { Cause } from "../finding.ts";
+import { familyOf, isAlias, isOpaque, sameModel } from "../models.ts";
+
+export interface Move {
+  from: string;
+  to: string;
+  cause: Cause;
+  /** The fact that shows the move. Its time is the move's, and its owner owns the move. */
+  anchor: Fact;
+  /** Everything that describes or explains it. */
+  facts: Fact[];
+  turn: number;
+  /** When the thread last answered before the move. */
+  since: number;
+  atStart?: boolean;
+  /** Only a hook has seen it, and a hook cannot tell a fallback from opusplan. */
+  provisional?: boolean;
+  /** The first response from the new model. */
+  response?: FactOf<"response">;
+}
+
+export interface Trail {
+  moves: Move[];
+  current?: string;
+  /** The operator's choice, first and now. */
+  firstChosen?: string;
+  chosen?: string;
+  /** The operator's choice as each response was written, where it was known by then. */
+  chosenFor: Map<Fact, string>;
+  /** The operator's last pick. It ends a stay on the fallback model, whether or not it moves the thread. */
+  choseAt?: number;
+  /** When the thread last answered. */
+  answeredAt: number;
+}
+
+export function isOperators(cause: Cause): boolean {
+  return cause === "manual" || cause === "plan-mode";
+}
+
+export function servedBy(response: FactOf<"response">): string | undefined {
+  return response.handover?.to ?? response.model;
+}
+
+/** What has been recorded since the last response, and so may explain the next. */
+interface Signs {
+  choice?: { fact: FactOf<"choice">; turn: number };
+  plans: FactOf<"plan">[];
+  restart?: Fact;
+  /** These three last no longer than the turn. */
+  refusal?: { facts: Fact[]; requested?: string };
+  notice?: FactOf<"fallback">;
+  error?: FactOf<"error">;
+}
+
+function fits(choice: FactOf<"choice">, model: string): boolean {
+  return choice.models.length === 0 || choice.models.some((chosen) => sameModel(chosen, model));
+}
+
+/** opusplan plans on Opus and works on Sonnet. */
+function isPlanMove(plan: FactOf<"plan">, from: string, to: string): boolean {
+  const [planning, working] = plan.entered ? [familyOf(to), familyOf(from)] : [familyOf(from), familyOf(to)];
+  return (planning === "opus" && working === "sonnet") || (planning === "sonnet" && working === "haiku");
+}
+
+class Tracker {
+  readonly trail: Trail = { moves: [], chosenFor: new Map(), answeredAt: 0 };
+  private turn = 0;
+  private signs: Signs = { plans: [] };
+  /** What the client requests, which an upstream swap leaves unchanged. */
+  private asked?: string;
+  private announced?: FactOf<"request">;
+  private previous?: FactOf<"response">;
+  /** Models that the thread left without the operator's say, oldest first. */
+  private left: string[] = [];
+
+  constructor(start: string | undefined) {
+    this.trail.current = start;
+  }
+
+  take(fact: Fact): void {
+    const { signs } = this;
+    if (fact.kind === "response" && fact.role === "turn") this.takeResponse(fact);
+    else if (fact.kind === "fallback") this.takeFallback(fact);
+    else if (fact.kind === "request") this.takeRequest(fact);
+    else if (fact.kind === "choice") this.takeChoice(fact);
+    else if (fact.kind === "refusal") this.takeRefusal(fact);
+    else if (fact.kind === "plan") signs.plans.push(fact);
+    else if (fact.kind === "restart") signs.restart = fact;
+    else if (fact.kind === "error" && fact.cause) signs.error = fact;
+    else if (fact.kind === "prompt" && fact.by === "operator") {
+      this.turn++;
+      this.signs = { choice: signs.choice, plans: signs.plans, restart: signs.restart };
+    }
+  }
+
+  /** The first request on record is the operator's choice, unless a pick or an automatic move has come between. */
+  private noteRequest(model: string): void {
+    const { trail } = this;
+    if (trail.chosen !== undefined && !(isAlias(trail.chosen) && sameModel(trail.chosen, model))) return;
+    const automatic = trail.moves.find((move) => move.anchor.kind === "fallback");
+    trail.chosen = automatic?.from ?? model;
+    trail.firstChosen ??= trail.chosen;
+  }
+
+  private choose(model: string): void {
+    this.trail.chosen = model;
+    if (!this.previous) this.trail.firstChosen ??= model;
+    this.left = [];
+  }
+
+  private takeRequest(request: FactOf<"request">): void {
+    const isFirst = !this.announced && !this.previous && this.trail.moves.length === 0;
+    this.announced = request;
+    if (!isFirst) return;
+    this.noteRequest(request.model);
+    // A differing request proves nothing yet: the response that follows shows the move.
+    const { current } = this.trail;
+    if (current === undefined || (isAlias(current) && sameModel(current, request.model)))
+      this.trail.current = request.model;
+  }
+
+  private takeChoice(fact: FactOf<"choice">): void {
+    this.signs.choice = { fact, turn: this.turn };
+    this.trail.choseAt = fact.order;
+  }
+
+  private takeRefusal(fact: FactOf<"refusal"> | FactOf<"response">): void {
+    const { refusal } = this.signs;
+    this.signs.refusal = {
+      facts: [...(refusal?.facts ?? []), fact],
+      requested: refusal?.requested ?? this.announced?.model,
+    };
+    if (fact.kind === "refusal" && fact.model && !this.previous) this.noteRequest(fact.model);
+  }
+
+  private takeFallback(record: FactOf<"fallback">): void {
+    const last = this.trail.moves.at(-1);
+    if (record.to !== undefined) this.fallBack(record.from, record.to, record.cause, record);
+    // Old clients write their notice after the answer.
+    else if (last?.turn === this.turn && last.cause === "unknown") this.describe(last, record.cause, record);
+    else this.signs.notice = record;
+  }
+
+  private describe(move: Move, cause: Cause, fact: Fact): void {
+    move.cause = cause;
+    if (!move.facts.includes(fact)) move.facts.push(fact);
+  }
+
+  private fallBack(from: string | undefined, to: string, cause: Cause, fact: Fact): void {
+    const { trail, signs } = this;
+    const last = trail.moves.at(-1);
+    if (from !== undefined && !this.signs.choice && !trail.moves.some((move) => isOperators(move.cause)))
+      this.noteRequest(from);
+    if (trail.current !== undefined && !isOpaque(trail.current) && sameModel(trail.current, to)) {
+      const isSameMove = last?.turn === this.turn && !isOperators(last.cause) && last.cause !== "restored";
+      if (isSameMove && fact.kind === "fallback") this.describe(last, cause, fact);
+      // The client drops back after one turn and falls again, or the server keeps routing: the answers never moved.
+      const isRenewed = cause !== "refusal" || fact.kind === "response";
+      if (isSameMove || (isRenewed && last && !signs.choice)) return;
+    }
+    const refusal = signs.refusal?.facts ?? [];
+    this.signs = { ...signs, refusal: undefined, notice: undefined, error: undefined };
+    if (from !== undefined) this.arrive(from, fact);
+    if (from !== undefined && signs.choice && fits(signs.choice.fact, from)) this.choose(from);
+    this.signs = { plans: [] };
+    if (trail.current !== undefined && trail.current !== to) this.move(to, cause, fact, refusal);
+    trail.current = to;
+    this.asked = to;
+  }
+
+  private takeResponse(response: FactOf<"response">): void {
+    const { trail } = this;
+    const served = servedBy(response);
+    const { requested, handover } = response;
+    if (this.previous?.inherited && !response.inherited) this.signs.restart ??= response;
+    if (handover) {
+      const named = [handover.from, requested, response.model].find((model) => model && !sameModel(model, handover.to));
+      this.fallBack(named, handover.to, "refusal", response);
+    } else this.followRequest(response, served);
+    this.asked = requested ?? this.asked;
+
+    const last = trail.moves.at(-1);
+    if (last && sameModel(last.to, served ?? requested ?? "")) last.response ??= response;
+    if (trail.chosen !== undefined) trail.chosenFor.set(response, trail.chosen);
+    this.previous = response;
+    trail.answeredAt = response.order;
+    const { choice, refusal } = this.signs;
+    // A pick made while a response streams applies to the next.
+    this.signs = {
+      plans: [],
+      choice: choice?.turn === this.turn ? choice : undefined,
+      refusal: response.refused ? refusal : undefined,
+    };
+    if (response.refused) this.takeRefusal(response);
+  }
+
+  private followRequest(response: FactOf<"response">, served: string | undefined): void {
+    const { trail } = this;
+    const { requested } = response;
+    const model = requested ?? served;
+    if (model === undefined) return;
+    const { choice } = this.signs;
+    const [only, ...others] = choice?.fact.models ?? [];
+    if (choice && only && others.length === 0 && !requested && choice.turn < this.turn && !fits(choice.fact, model)) {
+      // The operator picked one model, and another answered.
+      this.arrive(only, choice.fact);
+      this.choose(only);
+    }
+    if (requested && !choice) this.noteRequest(requested);
+
+    const swapped = requested !== undefined && served !== undefined && !sameModel(requested, served);
+    const stillSwapped = swapped && trail.current !== undefined && sameModel(trail.current, served);
+    const sameRequest = requested !== undefined && this.asked !== undefined && sameModel(this.asked, requested);
+    if (stillSwapped && this.asked === undefined && trail.moves.length === 0) trail.current = requested;
+    else if (!(sameRequest && (swapped || served === undefined))) this.arrive(model, response);
+    if (choice && fits(choice.fact, model)) {
+      this.choose(model);
+      this.signs.choice = undefined;
+    }
+    if (swapped && trail.current !== undefined && !sameModel(trail.current, served))
+      this.move(served, "upstream", response, []);
+  }
+
+  /** The thread is seen on `model`. */
+  private arrive(model: string, fact: Fact): void {
+    const { current } = this.trail;
+    if (current !== undefined && !sameModel(current, model)) {
+      const [cause, ...signs] = this.explain(current, model);
+      this.move(model, cause, fact, signs);
+    } else if (current === undefined || isAlias(current) || isOpaque(current)) this.trail.current = model;
+  }
+
+  private explain(from: string, to: string): [Cause, ...Fact[]] {
+    const { choice, plans, restart, refusal, notice, error } = this.signs;
+    const picked = choice && fits(choice.fact, to);
+    const returned = this.left.some((model) => sameModel(model, to));
+    const wasAskedFor = refusal?.requested !== undefined && sameModel(refusal.requested, to);
+    const plan = plans.findLast((it) => isPlanMove(it, from, to));
+    if (refusal && !picked && !returned && !wasAskedFor) return ["refusal", ...refusal.facts];
+    if (notice && !returned) return [notice.cause, notice];
+    if (picked) return ["manual", choice.fact];
+    if (plan) return ["plan-mode", plan];
+    if (returned) return ["restored"];
+    if (error?.cause) return [error.cause, error];
+    const { announced } = this;
+    if (announced && seenBy(announced, "output") && !sameModel(announced.model, to)) return ["upstream", announced];
+    return restart && this.previous ? ["resume", restart] : ["unknown"];
+  }
+
+  private move(to: string, cause: Cause, anchor: Fact, signs: Fact[]): void {
+    const { trail } = this;
+    const from = trail.current ?? to;
+    const atStart = !this.previous && trail.moves.length === 0;
+    const facts = [anchor, ...signs.filter((sign) => sign !== anchor)];
+    trail.moves.push({ from, to, cause, anchor, facts, turn: this.turn, since: trail.answeredAt, atStart });
+    trail.current = to;
+    if (isOperators(cause)) this.choose(to);
+    else if (cause === "restored") this.left.length = this.left.findIndex((model) => sameModel(model, to));
+    else if (cause !== "resume") this.left.push(from);
+  }
+}
+
+/** `start` is the model that the thread was asked to run on, where that is known from outside it. */
+export function followThread(facts: readonly Fact[], start: string | undefined): Trail {
+  const tracker = new Tracker(start);
+  for (const fact of facts) tracker.take(fact);
+  return tracker.trail;
+}

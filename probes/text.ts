@@ -1,0 +1,78 @@
+/** Text from a transcript is only ever kept or shown through these functions. */
+
+import { hash } from "node:crypto";
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const ESCAPE_SEQUENCE = /\x1b\[[0-9;?]*[ -/]*[@-~]/g;
+const INVISIBLE = /[\p{Cc}\p{Zl}\p{Zp}\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
+
+/** One line with nothing that a terminal would act on, nor anything that reorders what it shows. */
+export function plain(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, "").replace(INVISIBLE, " ");
+}
+
+const MASK = "***";
+const VALUE = String.raw`(?:"[^"]*"?|'[^']*'?|[^\s"'&;|]+)`;
+const SECRET_WORD = "(?:key|token|secret|passw(?:or)?d|passphrase|pass|pwd|credentials?|auth|signature|sig)";
+const SECRETS: [RegExp, string][] = [
+  [/-----BEGIN [A-Z ]*PRIVATE KEY-----.*/gs, MASK],
+  [/(:\/\/[^\s/:@]*:)[^\s/]+@/g, `$1${MASK}@`],
+  [/(https?:\/\/)[^\s/:@]{16,}@/g, `$1${MASK}@`],
+  [/(hooks\.slack\.com\/services\/|\/api\/webhooks\/)[^\s"']+/g, `$1${MASK}`],
+  [/\b((?:authorization|cookie|[a-z-]{0,30}(?:api-?key|token|secret))\s*:\s*)[^"'\n]+/gi, `$1${MASK}`],
+  [/\b(bearer\s+)[\w.~+/=-]{8,}/gi, `$1${MASK}`],
+  [new RegExp(String.raw`\b([A-Z][A-Z0-9_]{0,60}=)${VALUE}`, "g"), `$1${MASK}`],
+  [new RegExp(String.raw`(${SECRET_WORD}(?:[_-]\w{1,20})?(?:=|\\?["']\s*:\s*\\?))${VALUE}`, "gi"), `$1${MASK}`],
+  [new RegExp(String.raw`((?:\s--[\w-]{0,30}|\s\w{1,30}_)${SECRET_WORD}\s+)(?!-)${VALUE}`, "gi"), `$1${MASK}`],
+  [new RegExp(String.raw`((?:identified by|with password)\s+)${VALUE}`, "gi"), `$1${MASK}`],
+  [/(\s(?:-u|--user)[ =]?["']?[^\s:"']+:)[^\s"']+/g, `$1${MASK}`],
+  [
+    new RegExp(String.raw`(\b(?:mysql\w*|mariadb)\b[^|;&]*?\s-p|(?:\bsshpass|\blogin\b[^|;&]*?)\s-p\s*)${VALUE}`, "g"),
+    `$1${MASK}`,
+  ],
+  [
+    /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|pypi-|AIza|eyJ)(?=[\w.-]*[\dA-Z])[\w.-]{12,}/g,
+    MASK,
+  ],
+  [/\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g, MASK],
+];
+
+/** Most labels hold no secret, and one test is cheaper than every rule. */
+const MAY_HOLD_SECRET = /[=@:]|-[-pu]|bearer|passw|identified|(?:key|token|secret)\s|[\w-]{16}/i;
+
+export function maskSecrets(text: string): string {
+  if (!MAY_HOLD_SECRET.test(text)) return text;
+  return SECRETS.reduce((masked, [pattern, replacement]) => masked.replace(pattern, replacement), text);
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** A copy that does not keep the text that it was cut from alive. */
+function detached(text: string): string {
+  return Buffer.from(text).toString();
+}
+
+const LABEL_LENGTH = 120;
+
+/** A short, masked, one-line name for a command, a path or an agent. Masking comes first, so no cut splits a secret. */
+export function toLabel(text: string, length: number = LABEL_LENGTH): string {
+  const masked = maskSecrets(text.slice(0, length * 5));
+  const label = shorten(plain(masked).replace(/ {2,}/g, " ").trim(), length);
+  return text.length > length ? detached(label) : label;
+}
+
+export function digest(text: string, length = 16): string {
+  return hash("sha256", text).slice(0, length);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** JSON that is safe to print: JSON.stringify alone lets DEL and the C1 controls through. */
+export function toJson(value: unknown, indent?: number): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escaped);
+}

@@ -1,0 +1,132 @@
+/**
+ * Whether two agents were given the same task, in the same words or in others.
+ * It compares words, not meaning: a task retold in wholly new words is missed.
+ */
+
+import { unique } from "./collections.ts";
+import type { Task } from "./facts.ts";
+import { digest } from "./text.ts";
+
+/** Words that any brief may hold, and that say nothing of which task it is. */
+const FILLER = `a about add after agent all also an analyse analyze and any anything are as assess at audit back be been
+  before brief but by can careful carefully check cite code could describe detail do does each ensure every examine explain explore
+  file find finding for found from give go has have how i if in inspect into investigate is issue it its job list look
+  make me more must need no not note of on only or other our out over please problem read report research return review
+  reviewer run see should so some subagent such summarise summarize summary sure task tell than that the their them then
+  there these they this thorough through to under up use using verify was we were what when where whether which who will
+  with within would you your`;
+
+const FILE_NAME = /(?<![\w./-])[\w./-]{0,200}[\w-]{2}\.[a-z][a-z0-9]{0,4}(?![\w/-]|\.\w)/gi;
+const MAX_PROMPT_LENGTH = 20_000;
+const MAX_WORDS = 150;
+
+function stem(word: string): string {
+  return word.length <= 3
+    ? word
+    : word
+        .replace(/ies$/, "y")
+        .replace(/(?:ing|ed|es|(?<!s)s)$/, "")
+        .replace(/e$/, "");
+}
+
+const fillerStems = new Set(FILLER.split(/\s+/).map(stem));
+
+function tellingWords(text: string): string[] {
+  const words = text.toLowerCase().match(/[\p{Script=Han}\p{Script=Katakana}]|[\p{L}\p{N}]+/gu) ?? [];
+  const telling = unique(words.map(stem)).filter((word) => !fillerStems.has(word));
+  // The two ends of a long brief are where a template differs from its siblings.
+  const kept = telling.length > MAX_WORDS ? [...telling.slice(0, MAX_WORDS - 50), ...telling.slice(-50)] : telling;
+  return kept.map((word) => digest(word, 6));
+}
+
+function fileHash(path: string): string {
+  const parts = path.split("/").filter((part) => part !== "" && part !== ".");
+  return parts
+    .slice(-2)
+    .map((part) => digest(part, 6))
+    .join("/");
+}
+
+export function describeTask(description: string, prompt: string): Task {
+  const opening = prompt.slice(0, MAX_PROMPT_LENGTH);
+  return {
+    exact: digest(prompt.trim().replace(/\s+/g, " ")),
+    subject: tellingWords(description.slice(0, 500)),
+    words: tellingWords(opening),
+    files: unique(opening.match(FILE_NAME) ?? [])
+      .slice(0, 40)
+      .map(fileHash),
+  };
+}
+
+function sameFile(a: string, b: string): boolean {
+  return a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);
+}
+
+function nameDifferentFiles(a: Task, b: Task): boolean {
+  const hasOwnFile = (task: Task, other: Task): boolean =>
+    task.files.some((file) => !other.files.some((theirs) => sameFile(file, theirs)));
+  return hasOwnFile(a, b) && hasOwnFile(b, a);
+}
+
+function vocabulary(task: Task): Set<string> {
+  return new Set([...task.subject, ...task.words]);
+}
+
+function shareIn(words: Iterable<string>, known: ReadonlySet<string>): number {
+  const all = [...words];
+  return all.length === 0 ? 0 : all.filter((word) => known.has(word)).length / all.length;
+}
+
+/** One template filled in twice: nearly all words agree, but each side is about something that the other never names. */
+function isTemplatePair(a: Task, b: Task, inA: Set<string>, inB: Set<string>, overlap: number): boolean {
+  const namesItsOwn = (task: Task, other: Set<string>): boolean => {
+    const topic = task.subject.filter((word) => task.words.includes(word));
+    return (topic.length > 0 ? topic : task.words).some((word) => !other.has(word));
+  };
+  return overlap >= 0.5 && namesItsOwn(a, inB) && namesItsOwn(b, inA);
+}
+
+/** 1 for the same words, 0 for different tasks, and in between for a likely rewording. */
+export function likeness(a: Task, b: Task): number {
+  if (a.exact === b.exact) return 1;
+  if (nameDifferentFiles(a, b)) return 0;
+  const [inA, inB] = [vocabulary(a), vocabulary(b)];
+  const overlap = Math.sqrt(shareIn(inA, inB) * shareIn(inB, inA));
+  if (isTemplatePair(a, b, inA, inB, overlap)) return 0;
+  const subjects = [shareIn(a.subject, inB), shareIn(b.subject, inA)];
+  const sameSubject = Math.max(...subjects) >= 0.75 || Math.min(...subjects) >= 0.6;
+  const unnamed = a.subject.length === 0 || b.subject.length === 0;
+  if (overlap < (sameSubject ? 0.4 : unnamed ? 0.65 : 0.75)) return 0;
+  return 0.99 * (0.6 * overlap + 0.4 * Math.max(...subjects));
+}
+
+export interface Pair<Item> {
+  first: Item;
+  again: Item;
+  likeness: number;
+}
+
+/** Pairs each first with at most one repeat, best match first; equal matches go in the order given. */
+export function pairBestFirst<Item>(
+  firsts: readonly Item[],
+  repeats: readonly Item[],
+  score: (first: Item, again: Item) => number,
+): Pair<Item>[] {
+  const candidates: Pair<Item>[] = [];
+  for (const first of firsts) {
+    for (const again of repeats) {
+      const likeness = score(first, again);
+      if (likeness > 0) candidates.push({ first, again, likeness });
+    }
+  }
+  const [takenFirsts, takenRepeats] = [new Set<Item>(), new Set<Item>()];
+  return candidates
+    .sort((a, b) => b.likeness - a.likeness)
+    .filter(({ first, again }) => {
+      if (takenFirsts.has(first) || takenRepeats.has(again)) return false;
+      takenFirsts.add(first);
+      takenRepeats.add(again);
+      return true;
+    });
+}

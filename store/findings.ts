@@ -1,0 +1,94 @@
+/** Stores what the probes concluded, and turns each change that is news into an alert. */
+
+import type { Alert, Finding } from "../probes/finding.ts";
+import type { ProbeResult } from "../probes/run-probes.ts";
+import { addAlert } from "./alerts.ts";
+import type { Store } from "./store.ts";
+
+export interface SessionFindings {
+  session: number;
+  context: Alert["session"];
+  results: ProbeResult[];
+}
+
+interface Stored {
+  session: number;
+  key: string;
+  announced: number;
+  body: string;
+  finding: Finding;
+}
+
+/** Another witness, or a cost that comes later, is stored without a second alert. */
+function changesMeaning(before: Finding, after: Finding): boolean {
+  return before.severity !== after.severity || before.summary !== after.summary || before.sessionId !== after.sessionId;
+}
+
+/** A finding moves between sessions when the history that it rests on changes owner. It keeps its id. */
+function takeMoved(lapsed: Map<string, Stored>, finding: Finding): Stored | undefined {
+  const moved = [...lapsed.values()].find(
+    ({ finding: old }) =>
+      old.sessionId !== finding.sessionId &&
+      old.kind === finding.kind &&
+      old.at === finding.at &&
+      old.summary === finding.summary,
+  );
+  if (moved) lapsed.delete(moved.key);
+  return moved;
+}
+
+function storedFor(store: Store, session: number): Stored[] {
+  const rows = store.all<Omit<Stored, "finding">>("SELECT * FROM finding_rows WHERE session = ?", session);
+  return rows.map((row) => ({ ...row, finding: JSON.parse(row.body) }));
+}
+
+/** Returns how many alerts were added. */
+export function saveFindings(store: Store, sessions: readonly SessionFindings[], now: number): number {
+  const stored = new Map(sessions.flatMap(({ session }) => storedFor(store, session)).map((row) => [row.key, row]));
+  const current = new Set(sessions.flatMap(({ results }) => results.map(({ finding }) => finding.id)));
+  const lapsed = new Map([...stored].filter(([key]) => !current.has(key)));
+  for (const { session, key } of lapsed.values())
+    store.run("DELETE FROM finding_rows WHERE session = ? AND key = ?", session, key);
+
+  let alerts = 0;
+  for (const { session, context, results } of sessions) {
+    for (const { finding: fresh, isNews } of results) {
+      const before = stored.get(fresh.id) ?? takeMoved(lapsed, fresh);
+      const finding = { ...fresh, id: before?.finding.id ?? fresh.id };
+      const body = JSON.stringify(finding);
+      if (body === before?.body) continue;
+      const wasAnnounced = before?.announced === 1;
+      const alerted = !before
+        ? isNews
+        : wasAnnounced
+          ? changesMeaning(before.finding, finding)
+          : isNews && before.finding.summary !== finding.summary;
+      store.run(
+        "INSERT OR REPLACE INTO finding_rows VALUES (?, ?, ?, ?)",
+        session,
+        fresh.id,
+        Number(wasAnnounced || alerted),
+        body,
+      );
+      if (!alerted) continue;
+      addAlert(store, session, { change: wasAnnounced ? "updated" : "raised", finding, session: context }, now);
+      alerts++;
+    }
+  }
+  for (const { session, context } of sessions) {
+    for (const { finding } of [...lapsed.values()].filter((row) => row.session === session && row.announced)) {
+      addAlert(store, session, { change: "withdrawn", finding, session: context }, now);
+      alerts++;
+    }
+  }
+  return alerts;
+}
+
+/** Oldest first. */
+export function findingsOf(store: Store, session: number): Finding[] {
+  const rows = store.all<{ body: string }>(
+    "SELECT body FROM finding_rows WHERE session = ? ORDER BY body ->> 'at', body ->> 'kind' DESC",
+    session,
+  );
+  return rows.map((row) => JSON.parse(row.body));
+}

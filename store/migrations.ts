@@ -1,0 +1,150 @@
+/** The schema. Each entry takes a store one version up, in one transaction. A released entry never changes. */
+
+const COUNTED = "session, quarter, tool, class, model, outcome, denial, withdrawn, repeated";
+const countedValues = (row: "new" | "old"): string =>
+  `${row}.session, coalesce(${row}.at, 0) / 900000, ${row}.tool, ${row}.class, coalesce(${row}.model, ''), ${row}.outcome,
+   coalesce(${row}.denial, ''), ${row}.withdrawn, ${row}.repeats IS NOT NULL`;
+const count = (row: "new" | "old", step: 1 | -1): string =>
+  `INSERT INTO call_counts VALUES (${countedValues(row)}, ${step}) ON CONFLICT DO UPDATE SET calls = calls + ${step};`;
+const iso = (column: string): string => `strftime('%Y-%m-%dT%H:%M:%fZ', ${column} / 1000.0, 'unixepoch')`;
+
+const FIRST_SCHEMA = `
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+INSERT INTO meta VALUES ('store', lower(hex(randomblob(8))));
+
+-- Folders whose history has been told from what came later.
+CREATE TABLE roots (path TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE files (
+  id INTEGER PRIMARY KEY,
+  path TEXT NOT NULL UNIQUE,
+  signature TEXT,              -- size, time and inode when it was last read to its end
+  decoder TEXT,
+  cursor TEXT NOT NULL
+);
+
+CREATE TABLE file_problems (
+  file INTEGER NOT NULL, line INTEGER NOT NULL, reason TEXT NOT NULL,
+  PRIMARY KEY (file, line, reason)
+) WITHOUT ROWID;
+
+CREATE TABLE session_rows (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL UNIQUE,
+  client TEXT, client_version TEXT, project TEXT,
+  first_at INTEGER, last_at INTEGER, ended_at INTEGER,
+  model TEXT, chosen TEXT, displaced_by TEXT,
+  agents_ran INTEGER NOT NULL DEFAULT 0, agents_recorded INTEGER NOT NULL DEFAULT 0,
+  lower_bound TEXT,
+  stale INTEGER NOT NULL DEFAULT 0   -- it has facts that the probes have yet to see
+);
+CREATE INDEX sessions_by_time ON session_rows (last_at);
+CREATE INDEX stale_sessions ON session_rows (id) WHERE stale;
+
+CREATE TABLE session_files (session INTEGER NOT NULL, file INTEGER NOT NULL, PRIMARY KEY (session, file)) WITHOUT ROWID;
+
+CREATE TABLE facts (
+  id INTEGER PRIMARY KEY,
+  key TEXT NOT NULL,
+  session INTEGER NOT NULL,
+  thread TEXT NOT NULL,        -- '' for the main thread
+  lane INTEGER NOT NULL, position REAL NOT NULL, line INTEGER NOT NULL,
+  weight INTEGER NOT NULL,
+  inherited INTEGER NOT NULL,
+  body TEXT NOT NULL,
+  UNIQUE (key, session)
+);
+CREATE INDEX facts_in_order ON facts (session, thread, lane, position, line);
+CREATE INDEX weighty_facts ON facts (session) WHERE weight > 0;
+CREATE INDEX markers ON facts (session, thread, position) WHERE weight >= 3;
+
+CREATE TABLE ledger (
+  session INTEGER NOT NULL, id TEXT NOT NULL, agent TEXT, at INTEGER,
+  tool TEXT NOT NULL, class TEXT NOT NULL,   -- 'agent' for a launch
+  label TEXT NOT NULL, model TEXT, outcome TEXT NOT NULL, denial TEXT,
+  withdrawn INTEGER NOT NULL DEFAULT 0, repeats TEXT,
+  PRIMARY KEY (session, id)
+) WITHOUT ROWID;
+CREATE INDEX ledger_by_time ON ledger (at);
+CREATE INDEX marked_calls ON ledger (session) WHERE withdrawn OR repeats IS NOT NULL;
+
+-- The ledger by quarter of an hour, so that counting a million calls does not read them.
+CREATE TABLE call_counts (
+  session INTEGER, quarter INTEGER, tool TEXT, class TEXT, model TEXT, outcome TEXT, denial TEXT,
+  withdrawn INTEGER, repeated INTEGER, calls INTEGER NOT NULL,
+  PRIMARY KEY (${COUNTED})
+) WITHOUT ROWID;
+CREATE TRIGGER count_new_call AFTER INSERT ON ledger BEGIN ${count("new", 1)} END;
+CREATE TRIGGER count_changed_call AFTER UPDATE ON ledger BEGIN ${count("old", -1)} ${count("new", 1)} END;
+CREATE TRIGGER count_removed_call AFTER DELETE ON ledger BEGIN ${count("old", -1)} END;
+CREATE TRIGGER drop_empty_count AFTER UPDATE ON call_counts WHEN new.calls = 0 BEGIN
+  DELETE FROM call_counts WHERE (${COUNTED}) = (${COUNTED.replace(/\w+/g, "new.$&")});
+END;
+
+CREATE TABLE agent_rows (session INTEGER NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (session, id)) WITHOUT ROWID;
+
+CREATE TABLE finding_rows (
+  session INTEGER NOT NULL,
+  key TEXT NOT NULL,           -- the id that the probes give it; the body keeps the id that it was first known by
+  announced INTEGER NOT NULL,  -- false for history
+  body TEXT NOT NULL,
+  PRIMARY KEY (session, key)
+) WITHOUT ROWID;
+
+CREATE TABLE alert_rows (seq INTEGER PRIMARY KEY AUTOINCREMENT, at INTEGER NOT NULL, session INTEGER NOT NULL, body TEXT NOT NULL);
+
+CREATE INDEX alerts_by_session ON alert_rows (session);
+
+CREATE TABLE sinks (
+  name TEXT PRIMARY KEY,
+  position INTEGER NOT NULL,   -- every alert up to here is dealt with
+  failures INTEGER NOT NULL DEFAULT 0,
+  error TEXT                   -- why the last try failed, until one succeeds
+) WITHOUT ROWID;
+
+CREATE VIEW sessions AS
+SELECT name AS id, client, client_version, project, ${iso("first_at")} AS started_at, ${iso("last_at")} AS last_at,
+       model, chosen AS chosen_model, displaced_by, agents_ran, agents_recorded, lower_bound
+FROM session_rows;
+
+CREATE VIEW calls AS
+SELECT s.name AS session_id, s.project, l.id, l.agent AS agent_id, ${iso("l.at")} AS at, l.tool, l.class, l.label, l.model,
+       l.outcome, l.denial, l.outcome IN ('ran', 'failed') AS ran, NOT l.withdrawn AS recorded, l.repeats
+FROM ledger l JOIN session_rows s ON s.id = l.session WHERE l.class != 'agent';
+
+CREATE VIEW agents AS
+SELECT s.name AS session_id, a.id, body ->> 'parent' AS parent_id, body ->> 'launchId' AS launch_id, body ->> 'label' AS label,
+       body ->> 'asked' AS asked_model, body ->> 'model' AS model, body ->> 'startedAt' AS started_at,
+       body ->> 'endedAt' AS ended_at, body ->> 'recorded' AS recorded, body ->> 'twinId' AS twin_id
+FROM agent_rows a JOIN session_rows s ON s.id = a.session;
+
+CREATE VIEW findings AS
+SELECT body ->> 'id' AS id, body ->> 'sessionId' AS session_id, body ->> 'agentId' AS agent_id, body ->> 'at' AS at,
+       body ->> 'kind' AS kind, body ->> 'severity' AS severity, body ->> 'from' AS from_model, body ->> 'to' AS to_model,
+       body ->> 'cause' AS cause, body ->> 'category' AS category, body ->> 'summary' AS summary, body AS json
+FROM finding_rows;
+
+CREATE VIEW alerts AS
+SELECT seq, ${iso("at")} AS at, body ->> 'change' AS change, body ->> '$.finding.id' AS finding_id,
+       body ->> '$.finding.sessionId' AS session_id, body ->> '$.finding.kind' AS kind,
+       body ->> '$.finding.severity' AS severity, body ->> '$.finding.summary' AS summary
+FROM alert_rows;
+
+CREATE VIEW tokens AS
+SELECT s.name AS session_id, nullif(f.thread, '') AS agent_id, f.body ->> 'id' AS response_id, ${iso("(f.body ->> 'at')")} AS at,
+       coalesce(u.value ->> 'model', f.body ->> '$.handover.to', f.body ->> 'model', f.body ->> 'requested') AS model,
+       f.body ->> 'role' != 'turn' AS side, u.value ->> 'input' AS input, u.value ->> 'output' AS output,
+       u.value ->> 'cacheRead' AS cache_read, u.value ->> 'cacheWrite' AS cache_write, u.value ->> 'cacheWriteHour' AS cache_write_hour
+FROM facts f JOIN session_rows s ON s.id = f.session, json_each(f.body, '$.usage') u
+WHERE f.key GLOB 'response:*' AND NOT f.inherited;
+
+CREATE VIEW guard_log AS
+SELECT s.name AS session_id, ${iso("(f.body ->> 'at')")} AS at, f.body ->> 'callId' AS call_id, f.body ->> 'rule' AS rule,
+       f.body ->> 'decision' AS decision, f.body ->> 'reason' AS reason
+FROM facts f JOIN session_rows s ON s.id = f.session WHERE f.key GLOB 'guard:*';
+
+CREATE VIEW problems AS
+SELECT f.path AS file, nullif(p.line, 0) AS line, p.reason FROM file_problems p JOIN files f ON f.id = p.file;
+`;
+
+export const MIGRATIONS: readonly string[] = [FIRST_SCHEMA];

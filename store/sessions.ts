@@ -1,0 +1,101 @@
+/** Reads sessions back. */
+
+import type { Client } from "../probes/facts.ts";
+import type { Finding } from "../probes/finding.ts";
+import type { ModelState } from "../probes/model-state.ts";
+import type { ProbeSettings } from "../probes/probe-settings.ts";
+import { reportSession, type Session } from "../probes/session-report.ts";
+import { type Story, tellStory } from "../probes/story/story.ts";
+import { UserError } from "../probes/user-error.ts";
+import { FactCodec, type FactRow } from "./fact-rows.ts";
+import { findingsOf } from "./findings.ts";
+import type { Store } from "./store.ts";
+
+export interface SessionRow extends ModelState {
+  rowId: number;
+  id: string;
+  client: Client;
+  project: string | null;
+  firstAt: number | null;
+  lastAt: number | null;
+  /** 1 when its client has exited. */
+  ended: number;
+  agentsRan: number;
+  agentsRecorded: number;
+  warnings: number;
+  criticals: number;
+}
+
+const countOf = (severity: string): string =>
+  `(SELECT count(*) FROM finding_rows WHERE session = s.id AND body ->> 'severity' = '${severity}')`;
+const SESSIONS = `
+SELECT id AS rowId, name AS id, coalesce(client, 'claude-code') AS client, project, first_at AS firstAt, last_at AS lastAt,
+  coalesce(ended_at >= last_at, 0) AS ended, model, chosen, displaced_by AS displacedBy, agents_ran AS agentsRan,
+  agents_recorded AS agentsRecorded, ${countOf("warning")} AS warnings, ${countOf("critical")} AS criticals
+FROM session_rows s`;
+const MATCHES_LISTED = 10;
+
+/** Latest first. */
+export function listSessions(
+  store: Store,
+  { since, limit = -1 }: { since?: number; limit?: number } = {},
+): SessionRow[] {
+  return store.all<SessionRow>(
+    `${SESSIONS} WHERE coalesce(last_at, 0) >= ? ORDER BY last_at DESC, name LIMIT ?`,
+    since ?? 0,
+    limit,
+  );
+}
+
+export function sessionById(store: Store, id: string): SessionRow | undefined {
+  return store.get<SessionRow>(`${SESSIONS} WHERE name = ?`, id);
+}
+
+/** By an id, the start of one, or `last`. */
+export function findSession(store: Store, wanted: string): SessionRow {
+  const exact = wanted === "last" ? listSessions(store, { limit: 1 })[0] : sessionById(store, wanted);
+  if (exact) return exact;
+  const matches = store.all<SessionRow>(
+    `${SESSIONS} WHERE name >= @wanted AND name < @wanted || char(1114111) ORDER BY last_at DESC`,
+    { wanted },
+  );
+  const [only, ...others] = matches;
+  if (!only) throw new UserError(`No stored session matches "${wanted}"; "swapwatch sessions" lists them.`);
+  if (others.length === 0) return only;
+  const listed = matches.slice(0, MATCHES_LISTED).map(({ id, project }) => `\n  ${id}  ${project ?? ""}`);
+  const more = matches.length > MATCHES_LISTED ? `\n  and ${matches.length - MATCHES_LISTED} more` : "";
+  throw new UserError(`"${wanted}" matches ${matches.length} sessions; give more of the id:${listed.join("")}${more}`);
+}
+
+export interface StoredSession {
+  story: Story;
+  findings: Finding[];
+  report: Session;
+}
+
+/** Reads all of the session's facts. */
+export function loadSession(store: Store, { rowId, id }: SessionRow, settings: ProbeSettings): StoredSession {
+  const codec = new FactCodec(store);
+  const facts = store.all<FactRow>("SELECT * FROM facts WHERE session = ?", rowId).map((row) => codec.decode(row));
+  const files = store.all<{ path: string }>(
+    "SELECT path FROM session_files JOIN files ON files.id = file WHERE session = ?",
+    rowId,
+  );
+  const story = tellStory(id, facts, settings, false);
+  const findings = findingsOf(store, rowId);
+  return {
+    story,
+    findings,
+    report: reportSession(
+      story,
+      findings,
+      files.map(({ path }) => path),
+    ),
+  };
+}
+
+export function countStored(store: Store): { sessions: number; findings: number; warnings: number; problems: number } {
+  const sql = `SELECT (SELECT count(*) FROM session_rows) AS sessions, (SELECT count(*) FROM finding_rows) AS findings,
+    (SELECT count(*) FROM findings WHERE severity != 'info') AS warnings, (SELECT count(*) FROM file_problems) AS problems`;
+  return store.get(sql) ?? { sessions: 0, findings: 0, warnings: 0, problems: 0 };
+}

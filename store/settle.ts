@@ -1,0 +1,85 @@
+/** Runs the probes over the sessions that have new facts, and stores what follows from them. */
+
+import { type AgentRow, listAgents } from "../probes/agent-list.ts";
+import type { Finding } from "../probes/finding.ts";
+import { readModelState } from "../probes/model-state.ts";
+import type { ProbeSettings } from "../probes/probe-settings.ts";
+import { runProbes } from "../probes/run-probes.ts";
+import { countAgents, explainLowerBound } from "../probes/session-report.ts";
+import { type Story, tellStory } from "../probes/story/story.ts";
+import { loadExcerpt } from "./excerpt.ts";
+import type { FactCodec } from "./fact-rows.ts";
+import { type SessionFindings, saveFindings } from "./findings.ts";
+import { type CallMark, saveCallMarks } from "./ledger.ts";
+import type { Store } from "./store.ts";
+
+const SAVE_SESSION = `
+UPDATE session_rows SET client = @client, client_version = @clientVersion, project = @project, model = @model, chosen = @chosen,
+  displaced_by = @displacedBy, agents_ran = @ran, agents_recorded = @recorded, lower_bound = @lowerBound, stale = 0
+WHERE id = @session`;
+
+function markCalls(story: Story, findings: readonly Finding[]): CallMark[] {
+  const repeats = new Map(
+    findings.filter(({ kind }) => kind === "effect-repeated").map(({ callId, twinId }) => [callId, twinId]),
+  );
+  return [...story.calls.values()]
+    .filter((call) => call.withdrawnBy || repeats.has(call.fact.id))
+    .map(({ fact, withdrawnBy }) => ({
+      id: fact.id,
+      withdrawn: withdrawnBy !== undefined,
+      repeats: repeats.get(fact.id) ?? null,
+      // A withdrawn call has no row to name its model, but the fallback names the one that it left.
+      model: (withdrawnBy?.kind === "fallback" ? withdrawnBy.from : undefined) ?? null,
+    }));
+}
+
+function saveAgents(store: Store, session: number, agents: readonly AgentRow[]): void {
+  const rows = store.all<{ id: string; body: string }>("SELECT id, body FROM agent_rows WHERE session = ?", session);
+  const stored = new Map(rows.map(({ id, body }) => [id, body]));
+  for (const agent of agents) {
+    const body = JSON.stringify(agent);
+    if (body !== stored.get(agent.id))
+      store.run("INSERT OR REPLACE INTO agent_rows VALUES (?, ?, ?)", session, agent.id, body);
+    stored.delete(agent.id);
+  }
+  for (const id of stored.keys()) store.run("DELETE FROM agent_rows WHERE session = ? AND id = ?", session, id);
+}
+
+function examine(store: Store, codec: FactCodec, session: number, settings: ProbeSettings): SessionFindings {
+  const story = tellStory(codec.sessionName(session), loadExcerpt(store, codec, session), settings, false);
+  const results = runProbes(story);
+  const findings = results.map(({ finding }) => finding);
+  const { client, clientVersion, project } = story;
+  const agents = countAgents(story);
+  store.run(SAVE_SESSION, {
+    session,
+    client,
+    clientVersion,
+    project,
+    ...readModelState(story),
+    ...agents,
+    lowerBound: explainLowerBound(story),
+  });
+  saveCallMarks(store, session, markCalls(story, findings));
+  saveAgents(store, session, listAgents(story, findings));
+  return { session, context: { project, agents }, results };
+}
+
+export function staleSessions(store: Store): number[] {
+  return store.all<{ id: number }>("SELECT id FROM session_rows WHERE stale").map(({ id }) => id);
+}
+
+/** Returns how many alerts were added. */
+export function settle(
+  store: Store,
+  codec: FactCodec,
+  sessions: readonly number[],
+  settings: ProbeSettings,
+  now: number,
+): number {
+  return saveFindings(
+    store,
+    sessions.map((session) => examine(store, codec, session, settings)),
+    now,
+  );
+}
