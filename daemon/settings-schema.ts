@@ -37,6 +37,7 @@ export const settingsSchema = z.partial(
     port: z.int().check(z.gte(0), z.lte(65535)),
     desktop: z.boolean(),
     watcher: z.boolean(),
+    tellModel: z.boolean(),
     expectedModel: model,
     projects: z.record(z.string().check(z.regex(/^[/~]/)), z.strictObject({ expectedModel: model })),
     acceptedSwitches: z.array(z.strictObject({ from: model, to: model })),
