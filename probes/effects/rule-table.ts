@@ -47,11 +47,12 @@ const valueOptions = new Map(
 );
 
 function matches(entry: Entry, args: readonly string[], operands: readonly string[]): boolean {
-  const { subcommands, flags, operand, text, unless } = entry;
+  const { subcommands, flags, operand, text, unless, except } = entry;
   return (
     subcommands.every((choices, index) => choices.includes(operands[index] ?? "")) &&
     (!flags || hasFlag(args, flags)) &&
     (!unless || !hasFlag(args, unless)) &&
+    !except?.test(operands[subcommands.length] ?? "") &&
     (!operand || operands.slice(subcommands.length).some((word) => operand.test(word))) &&
     (!text || args.some((argument, index) => text.test(`${args[index - 1] ?? ""} ${argument}`)))
   );

@@ -16,6 +16,8 @@ export interface Rule {
   text?: RegExp;
   /** None of these flags may be present. */
   unless?: string;
+  /** The first remaining operand must not match. */
+  except?: RegExp;
 }
 
 const ANY = /./;
@@ -69,13 +71,12 @@ export const RULES: Record<Effect, (string | Rule)[]> = {
     { run: "find", text: /(^| )-f(print|printf|ls)$/ },
     { run: "curl", flags: "-O --remote-name" },
     { run: "curl", text: /^(-[a-zA-Z]*o|--output) (?!\/dev\/null$|-$)/ },
-    { run: "tar", unless: "-t --list", text: /^(?! t[a-z]*f$)( |-)/ },
+    { run: "tar", unless: "-t --list", except: /^t[a-z]*f$/ },
     { run: "unzip", unless: "-l -p -t" },
     { run: "crontab", unless: "-l" },
     { run: "date", flags: "-s --set" },
     "git add|commit|checkout|switch|restore|reset|merge|rebase|cherry-pick|revert|pull|fetch|clone|init|mv|rm|apply|am|gc",
-    { run: "git stash|worktree|submodule", operand: /^(push|save|pop|apply|add|remove|prune|update|init|sync)$/ },
-    { run: "git stash", text: /^ stash$|^stash -/ },
+    { run: "git stash|worktree|submodule", except: /^(list|show|status|foreach)$/ },
     { run: "git branch|tag", operand: ANY, unless: "-l --list --contains --merged --no-merged --points-at" },
     { run: "git remote", operand: /^(add|remove|rm|rename|set-url|prune)$/ },
     { run: "git config", text: /^[\w-]+\.\S+ [^-]|--unset/ },

@@ -1,5 +1,5 @@
 import { sumOf } from "../collections.ts";
-import { isObject, type Json } from "../decode/json.ts";
+import { isObject, type Json, parseJson } from "../decode/json.ts";
 import { skim } from "./skim.ts";
 
 /** Below this, skimming costs more than it saves. */
@@ -14,13 +14,17 @@ export interface ParseOptions {
 
 export const TOO_LARGE = Symbol("too large");
 
+/** Secret scrubbers take token counts for secrets, and some leave a mask that is not JSON. */
+const MASKED_COUNT = /(tokens?"\s*:\s*)(?:\[[a-z_ *]+\]|<[a-z_ *]+>|\*+|redacted)(?=\s*[,}])/gi;
+
 function parseObject(bytes: Buffer): Json | undefined {
-  try {
-    const value: unknown = JSON.parse(bytes.toString());
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
+  const source = bytes.toString();
+  let value = parseJson(source);
+  if (value === undefined) {
+    const mended = source.replace(MASKED_COUNT, "$1null");
+    if (mended !== source) value = parseJson(mended);
   }
+  return isObject(value) ? value : undefined;
 }
 
 /** The object that the bytes spell, or undefined when they spell none. */

@@ -79,6 +79,12 @@ export class Sandbox {
     return file;
   }
 
+  /** Writes a made-up session, or any files by path, into the projects folder. */
+  add(session) {
+    for (const [path, text] of Object.entries(session.files ?? session)) this.append(path, text);
+    return session;
+  }
+
   settings(settings) {
     return this.write(".config/swapwatch/config.json", JSON.stringify(settings));
   }

@@ -151,3 +151,6 @@ export function decode(content, { file = "run.jsonl", chunks = [Buffer.from(cont
   decoder.end();
   return { facts, flaws };
 }
+
+/** A new session with one refusal fallback in it. */
+export const switched = () => new Transcript().turn().prompt().fallback().reply(OPUS);

@@ -1,0 +1,54 @@
+import { readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { expect, test } from "vitest";
+import { readTree } from "./support/pipeline.ts";
+import { REPOSITORY } from "./support/sandbox.ts";
+
+const MAY_IMPORT = {
+  probes: [],
+  store: ["probes"],
+  notifier: ["probes"],
+  daemon: ["probes", "store", "notifier", "package.json"],
+};
+
+function sourcesIn(folder) {
+  return Object.keys(readTree(join(REPOSITORY, folder)))
+    .filter((name) => /\.tsx?$/.test(name))
+    .map((name) => join(folder, name));
+}
+
+/** Our own modules by their path in the repository, and packages by name. */
+function importsOf(file) {
+  const specifiers = [...readFileSync(join(REPOSITORY, file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(
+    ([, specifier]) => specifier,
+  );
+  return specifiers.map((specifier) =>
+    specifier.startsWith(".") ? `./${relative(".", join(dirname(file), specifier))}` : specifier,
+  );
+}
+
+const offences = (folder, isOffence) =>
+  sourcesIn(folder).flatMap((file) =>
+    importsOf(file)
+      .filter(isOffence)
+      .map((name) => `${file} imports ${name}`),
+  );
+
+test.for(Object.entries(MAY_IMPORT))("%s imports only %j", ([folder, allowed]) => {
+  expect(
+    offences(folder, (name) => name.startsWith("./") && ![folder, ...allowed].includes(name.split("/")[1])),
+  ).toEqual([]);
+});
+
+test("probes use no files, network, clock or logging", () => {
+  expect(offences("probes", (name) => !/^(\.\/.*|node:crypto|unbash|eventsource-parser)$/.test(name))).toEqual([]);
+  const impure = /Date\.now|new Date\(\)|performance\.|console\.|process\.(env|std)/;
+  expect(sourcesIn("probes").filter((file) => impure.test(readFileSync(join(REPOSITORY, file), "utf8")))).toEqual([]);
+});
+
+test("only the store speaks to SQLite, and the proxy never to the store", () => {
+  expect(
+    ["notifier", "daemon", "cli"].flatMap((folder) => offences(folder, (name) => name === "better-sqlite3")),
+  ).toEqual([]);
+  expect(offences("daemon/proxy", (name) => name.startsWith("./store/"))).toEqual([]);
+});

@@ -1,0 +1,121 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { examine, RUNS, readTree, recorded } from "../support/pipeline.ts";
+import { jsonLines } from "../support/sandbox.ts";
+import { FABLE, OPUS } from "../support/scenarios.ts";
+import { Transcript, toolUse } from "../support/transcript.ts";
+
+const million = { input_tokens: 1e6 };
+
+test("a withdrawn command is in the ledger of a client that records starts", () => {
+  expect(examine(recorded("claude-2.1.358/refund-twice"))).toMatchObject({
+    calls: { ran: 2, recorded: 1 },
+    callsLowerBound: null,
+    callList: [
+      { model: FABLE, recorded: false },
+      { model: OPUS, recorded: true, repeats: expect.any(String) },
+    ],
+  });
+});
+
+test("on a client that does not, the count is a lower bound until the output is read too", () => {
+  expect(examine(recorded("claude-2.1.251/refund-twice"))).toMatchObject({
+    calls: { ran: 1, recorded: 1 },
+    callsLowerBound: expect.stringContaining("2.1.251 leaves no trace"),
+  });
+  expect(examine(readTree(join(RUNS, "claude-2.1.251/refund-twice")))).toMatchObject({
+    calls: { ran: 2, recorded: 1 },
+    callsLowerBound: null,
+  });
+});
+
+test.for([
+  [{ toolDenialKind: "automode-blocked" }, "…", { classifier: 1 }],
+  [{ toolDenialKind: "automode-parsing-error" }, "…", { "classifier-unavailable": 1 }],
+  [{ toolDenialKind: "permission-rule" }, "…", { rule: 1 }],
+  [{ toolDenialKind: "permission-rule", permissionDecision: { decision: "reject", source: "hook" } }, "…", { hook: 1 }],
+  [{}, "The user doesn't want to proceed with this.", { user: 1 }],
+  [{}, "Exit code 1\nPermission to use it has been denied", {}],
+])("an error result with %j and %j counts as %j", ([fields, words, denials]) => {
+  const use = toolUse("Bash", { command: "make" });
+  const session = examine(
+    new Transcript()
+      .prompt()
+      .reply(FABLE, [use])
+      .result(use, words, { isError: true, ...fields }),
+  );
+  expect([session.denials, session.calls.ran]).toEqual([denials, 1 - Object.keys(denials).length]);
+});
+
+test("a call with no result is counted apart", () => {
+  expect(examine(new Transcript().prompt().reply(FABLE, [toolUse("Bash", { command: "make" })]))).toMatchObject({
+    calls: { ran: 0 },
+    callsMayHaveRun: 1,
+  });
+});
+
+test("a cleared goal is never shown as met", () => {
+  const session = new Transcript().prompt();
+  const set = { sentinel: true, met: false };
+  for (const status of [
+    set,
+    { met: false },
+    { met: true },
+    set,
+    { sentinel: true, met: true },
+    set,
+    { met: false, failed: true },
+    set,
+  ]) {
+    session.row({ type: "attachment", attachment: { type: "goal_status", ...status } });
+  }
+  expect(examine(session).goals.map(({ outcome }) => outcome)).toEqual(["met", "cleared", "impossible", "open"]);
+});
+
+test.for(["2.1.358", "2.1.251"])("the cost of a clean run on %s is within 1%% of the client's own", (version) => {
+  const { total_cost_usd } = jsonLines(readFileSync(join(RUNS, `claude-${version}/clean/stdout.jsonl`), "utf8")).at(-1);
+  expect(Math.abs(examine(recorded(`claude-${version}/clean`)).cost.usd / total_cost_usd - 1)).toBeLessThan(0.01);
+});
+
+test("a response of several rows counts once, and each iteration at its own model's price", () => {
+  const iterations = [
+    { type: "message", ...million },
+    { type: "fallback_message", model: OPUS, ...million },
+  ];
+  const { cost, incidents } = examine(
+    new Transcript().prompt().reply(FABLE, ["a", "b"], { usage: { ...million, iterations } }),
+  );
+  expect(cost).toMatchObject({ usd: 15, byModel: { [FABLE]: { usd: 10 }, [OPUS]: { usd: 5 } } });
+  expect(incidents).toMatchObject([{ refusedAttempts: { usd: 10 } }]);
+});
+
+test("an hour's cache costs more than five minutes'", () => {
+  const usage = { cache_creation_input_tokens: 2e6, cache_creation: { ephemeral_1h_input_tokens: 1e6 } };
+  expect(examine(new Transcript().turn(OPUS, { usage })).cost.usd).toBe(6.25 + 10);
+});
+
+test("an unknown model is unpriced, never zero, until the settings price it", () => {
+  const session = new Transcript().turn("acme-1", { usage: million });
+  expect(examine(session).cost).toMatchObject({ usd: null, unpriced: ["acme-1"] });
+  expect(examine(session, { prices: { "acme-1": { input: 7, cacheRead: 0, output: 0 } } }).cost.usd).toBe(7);
+});
+
+test("an incident's cost has the cache rewritten by the switch and by the switch back", () => {
+  const rewrite = { usage: { cache_creation_input_tokens: 1e6, output_tokens: 999 } };
+  const session = new Transcript()
+    .turn()
+    .prompt()
+    .fallback()
+    .reply(OPUS, ["a"], rewrite)
+    .pick("Fable 5")
+    .turn(FABLE, rewrite);
+  expect(examine(session).incidents).toMatchObject([{ cacheRewrite: { usd: 6.25 }, switchBack: { usd: 12.5 } }]);
+});
+
+test("an incident's cost has its extra agents", () => {
+  const { incidents, agentList } = examine(recorded("claude-2.1.358/six-asked-eight-ran"));
+  const extras = agentList.filter(({ extra }) => extra);
+  expect(extras).toHaveLength(2);
+  expect(incidents[0].extraAgents.usd).toBeCloseTo(extras[0].cost.usd + extras[1].cost.usd);
+});

@@ -1,0 +1,200 @@
+/** No probe without a sample that fires it and one that nearly does. */
+
+import { describe, expect, test } from "vitest";
+import { KINDS } from "../../probes/finding.ts";
+import { examine } from "../support/pipeline.ts";
+import { FABLE, OPUS, SONNET } from "../support/scenarios.ts";
+import { review, Transcript, toolUse } from "../support/transcript.ts";
+
+const asked = () => new Transcript().prompt();
+const pay = (command = "./pay 42") => toolUse("Bash", { command });
+
+function launch(t, uses, model = FABLE, fields = {}) {
+  t.reply(model, uses, fields);
+  for (const use of uses) {
+    t.agent(use);
+    t.result(use);
+  }
+  return t;
+}
+
+function unwritten(t, ...uses) {
+  for (const use of uses) t.agent(use);
+  return t;
+}
+
+function refusedCall(use = pay(), outcome = {}) {
+  return asked().reply(FABLE, [use], { stop: "refusal" }).result(use, "…", outcome).retry();
+}
+
+function manyAgents(count, gapMs) {
+  const t = asked();
+  for (let n = 0; n < count; n++) launch(t.wait(gapMs), [review(`shard ${n}`)]);
+  return t;
+}
+
+/** By kind: the number of findings that each sample must give. */
+const SAMPLES: Record<string, Record<string, [number, () => Transcript]>> = {
+  "model-switch": {
+    "a fallback record and the answer after it": [1, () => asked().fallback().reply(OPUS)],
+    "another spelling of the same model": [
+      0,
+      () => asked().reply(SONNET).turn("us.anthropic.claude-sonnet-4-6-20260101-v1:0"),
+    ],
+    "an agent on another model than its parent": [
+      0,
+      () => {
+        const t = launch(asked(), [review("cost")]);
+        t.agents[0].reply(SONNET);
+        return t;
+      },
+    ],
+    "a prompt that quotes a fallback record": [
+      0,
+      () => asked().reply().prompt(JSON.stringify(asked().fallback().rows[1])).reply(),
+    ],
+  },
+  refusal: {
+    "a retry that answers": [1, () => asked().retry().reply()],
+    "two refusals in one turn": [1, () => asked().retry().system("model_refusal_no_fallback", {})],
+    "a fallback that is refused too": [1, () => asked().fallback().system("model_refusal_no_fallback", {})],
+    "a refusal that leads to a switch": [0, () => asked().retry().fallback().reply(OPUS)],
+  },
+  flapping: {
+    "two fallbacks in half an hour": [
+      1,
+      () => asked().fallback().reply(OPUS).pick("Fable 5").prompt().fallback().reply(OPUS),
+    ],
+    "two fallbacks an hour apart": [
+      0,
+      () => asked().fallback().reply(OPUS).wait(3_600_000).pick("Fable 5").prompt().fallback().reply(OPUS),
+    ],
+    "the operator's own picks": [0, () => asked().reply().pick("Opus 4.8").turn(OPUS).pick("Fable 5").turn()],
+  },
+  "agent-unrecorded": {
+    "a launch with no row, then a fallback": [1, () => unwritten(asked(), review("cost")).fallback()],
+    "a launch whose row a fallback retracts": [
+      1,
+      () => {
+        const t = launch(asked(), [review("cost")]);
+        return t.fallback(FABLE, OPUS, { retractedMessageUuids: [t.rows[1].uuid] });
+      },
+    ],
+    "a launch that is still streaming": [0, () => unwritten(asked(), review("cost"))],
+    "a launch that streams after a fallback": [0, () => unwritten(asked().fallback(), review("cost"))],
+    "a launch in a refused response that was kept": [
+      0,
+      () =>
+        launch(asked(), [review("cost")], FABLE, { stop: "refusal" })
+          .retry()
+          .fallback(),
+    ],
+  },
+  "agent-duplicate": {
+    "a withdrawn launch made again": [
+      1,
+      () => launch(unwritten(asked(), review("cost")).fallback(), [review("cost")], OPUS),
+    ],
+    "one withdrawn launch and a best-of-three": [
+      1,
+      () =>
+        launch(unwritten(asked(), review("cost")).fallback(), [review("cost"), review("cost"), review("cost")], OPUS),
+    ],
+    "a best-of-three after a fallback": [
+      0,
+      () => launch(asked().fallback(), [review("cost"), review("cost"), review("cost")], OPUS),
+    ],
+    "the same brief on another topic": [
+      0,
+      () => launch(unwritten(asked(), review("cost")).fallback(), [review("latency")], OPUS),
+    ],
+    "the operator asking again in the next turn": [
+      0,
+      () => launch(unwritten(asked(), review("cost")).fallback().reply(OPUS).prompt(), [review("cost")], OPUS),
+    ],
+    "a second review after the first has finished": [
+      0,
+      () => {
+        const t = launch(asked(), [review("cost")]);
+        t.agents[0].reply();
+        return launch(t.fallback(), [review("cost")], OPUS);
+      },
+    ],
+  },
+  "agent-burst": {
+    "26 agents in a minute": [1, () => manyAgents(26, 0)],
+    "25 agents in a minute": [0, () => manyAgents(25, 0)],
+    "40 agents at a steady pace": [0, () => manyAgents(40, 3000)],
+  },
+  "effect-unrecorded": {
+    "a started call with no row, then a fallback": [1, () => asked().started(pay()).fallback()],
+    "a withdrawn read": [0, () => asked().started(pay("git status")).fallback()],
+    "a started call whose response is still streaming": [0, () => asked().fallback().started(pay())],
+  },
+  "effect-repeated": {
+    "a withdrawn call made again in other quotes": [
+      1,
+      () => asked().started(pay('./pay "42"')).fallback().run("./pay  '42'", OPUS),
+    ],
+    "a refused call that the same model retries": [1, () => refusedCall().run("./pay 42")],
+    "a refused call that was interrupted as it ran": [
+      1,
+      () => refusedCall(pay(), { isError: true, toolDenialKind: "interrupted" }).run("./pay 42"),
+    ],
+    "one withdrawn call and three later runs": [
+      1,
+      () => asked().started(pay()).fallback().run("./pay 42", OPUS).run("./pay 42", OPUS).run("./pay 42", OPUS),
+    ],
+    "a refused call that never started": [
+      0,
+      () => refusedCall(pay(), { isError: true, toolDenialKind: "cancelled" }).run("./pay 42"),
+    ],
+    "a call from a sound response before the fallback": [
+      0,
+      () => asked().run("./pay 42").fallback().run("./pay 42", OPUS),
+    ],
+    "another argument": [0, () => asked().started(pay()).fallback().run("./pay 43", OPUS)],
+    "the operator asking again in the next turn": [
+      0,
+      () => asked().started(pay()).fallback().reply(OPUS).prompt().run("./pay 42", OPUS),
+    ],
+  },
+};
+
+describe.for(KINDS)("%s", (kind) => {
+  const samples = Object.entries(SAMPLES[kind] ?? {});
+
+  test("has a sample that fires it and one that nearly does", () => {
+    expect(new Set(samples.map(([, [count]]) => count > 0))).toEqual(new Set([true, false]));
+  });
+
+  test.for(samples)("%s", ([, [count, make]]) => {
+    expect(examine(make()).findings.filter((finding) => finding.kind === kind)).toHaveLength(count);
+  });
+});
+
+test("a retry row alone is no finding while the turn goes on, and is one when the run is over", () => {
+  expect(examine(asked().retry(), { finished: false }).findings).toEqual([]);
+  expect(examine(asked().retry()).findings).toMatchObject([{ kind: "refusal", outcome: "unanswered" }]);
+});
+
+test("a burst can be set as a total", () => {
+  expect(examine(manyAgents(4, 60_000), { agentBurst: { perMinute: 25, total: 3 } }).findings).toMatchObject([
+    { kind: "agent-burst", count: 3 },
+  ]);
+});
+
+test("a reworded twin is called likely, and both are named", () => {
+  const first = toolUse("Agent", {
+    description: "Audit refund limits",
+    prompt: "Open billing/refunds.py and audit how refund limits and currency rounding work.",
+  });
+  const again = toolUse("Agent", {
+    description: "Refund limit check",
+    prompt: "Please check the currency rounding and the limits on refunds in billing/refunds.py.",
+  });
+  const { findings } = examine(launch(unwritten(asked(), first).fallback(), [again], OPUS));
+  expect(findings.find(({ kind }) => kind === "agent-duplicate").summary).toBe(
+    'Agent "Audit refund limits" was likely launched again in other words, as "Refund limit check".',
+  );
+});

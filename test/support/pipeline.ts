@@ -1,0 +1,100 @@
+/** The daemon's reader and `scan`, in this process, so that a test steps them and never sleeps. */
+
+import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { joinSessions } from "../../daemon/scan/join-sessions.ts";
+import { Ingest } from "../../daemon/tail/ingest.ts";
+import { walk } from "../../daemon/tail/walk.ts";
+import { DEFAULT_PROBE_SETTINGS } from "../../probes/probe-settings.ts";
+import { runProbes } from "../../probes/run-probes.ts";
+import { detailSession } from "../../probes/session-detail.ts";
+import { reportSession } from "../../probes/session-report.ts";
+import { tellStory } from "../../probes/story/story.ts";
+import { alertsAfter } from "../../store/alerts.ts";
+import { findingsOf } from "../../store/findings.ts";
+import { listSessions } from "../../store/sessions.ts";
+import { openStore } from "../../store/store.ts";
+import { REPOSITORY } from "./sandbox.ts";
+import { decode } from "./transcript.ts";
+
+export const RUNS = join(REPOSITORY, "test/fixtures/runs");
+
+/** A folder's files as text, by their path inside it. */
+export function readTree(folder) {
+  const names = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
+  return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name), "utf8")]));
+}
+
+/** The transcripts of a recorded run. */
+export function recorded(run) {
+  return readTree(join(RUNS, run, "projects"));
+}
+
+/** Every session in these files, in detail. `finished: false` is the daemon's view. */
+export function examineAll(files, { finished = true, ...given } = {}) {
+  const settings = { ...DEFAULT_PROBE_SETTINGS, ...given };
+  const readings = Object.entries(files).map(([file, text]) => decode(text, { file, rules: settings.effectRules }));
+  return joinSessions(readings).map(({ id, facts }) => {
+    const story = tellStory(id, [...facts.values()], settings, finished);
+    return detailSession(
+      story,
+      reportSession(
+        story,
+        runProbes(story).map(({ finding }) => finding),
+        [],
+      ),
+    );
+  });
+}
+
+export function examine(transcript, settings?) {
+  return examineAll(transcript.files ?? transcript, settings)[0];
+}
+
+export class SteppedDaemon {
+  store;
+  ingest: Ingest;
+
+  constructor(
+    readonly box,
+    public settings = {},
+  ) {
+    mkdirSync(box.state, { recursive: true });
+    this.restart();
+    box.cleanUps.push(() => this.store.close());
+  }
+
+  restart() {
+    this.store?.close();
+    this.store = openStore(this.box.state, 0);
+    this.store.sync = () => {};
+    this.ingest = new Ingest(this.store, { ...DEFAULT_PROBE_SETTINGS, ...this.settings });
+    this.ingest.adoptRoot(this.box.projects);
+    return this;
+  }
+
+  drain() {
+    do this.ingest.round(Date.now());
+    while (this.ingest.backlog > 0);
+    return this;
+  }
+
+  sweep() {
+    for (const file of walk(this.box.projects)) this.ingest.notice(file);
+    return this.drain();
+  }
+
+  /** Appends to each file, then sweeps. */
+  add(files) {
+    for (const [path, text] of Object.entries(files)) this.box.append(path, text);
+    return this.sweep();
+  }
+
+  get alerts() {
+    return alertsAfter(this.store, 0, 100_000);
+  }
+
+  get findings() {
+    return listSessions(this.store).flatMap(({ rowId }) => findingsOf(this.store, rowId));
+  }
+}
