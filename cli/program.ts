@@ -3,6 +3,7 @@
 import { Command } from "commander";
 import { VERSION } from "../daemon/version.ts";
 import { addAudit } from "./definitions/audit.ts";
+import { addProxy } from "./definitions/proxy.ts";
 import { addQueries } from "./definitions/queries.ts";
 import { addWatching } from "./definitions/watch.ts";
 
@@ -14,5 +15,6 @@ export function buildProgram(): Command {
   addWatching(program);
   addQueries(program);
   addAudit(program);
+  addProxy(program);
   return program;
 }

@@ -26,7 +26,8 @@ export interface ExchangeEvent {
   parentAgent?: string;
   requestId?: string;
   requested?: string;
-  offersTools: boolean;
+  /** Only looked for when the client gives no class. */
+  offersTools?: boolean;
   status: number;
   reply?: WireReply;
 }
@@ -71,6 +72,8 @@ function readResponse(entry: Json, id: string, role: ResponseInfo["role"]): Resp
   const reply = object(entry.reply);
   const handover = object(reply.handover);
   const to = canonicalModel(handover.to);
+  // The client asks again after a broken reply. If it keeps the text after all, its own files count it.
+  const isBroken = reply.complete === false || reply.errorStatus !== undefined;
   return {
     kind: "response",
     id,
@@ -79,8 +82,9 @@ function readResponse(entry: Json, id: string, role: ResponseInfo["role"]): Resp
     requested: canonicalModel(entry.requested),
     model: canonicalModel(reply.model),
     handover: to ? { from: canonicalModel(handover.from), to } : undefined,
-    chars: amount(reply.chars),
-    charsBeforeHandover: reply.charsBeforeHandover === undefined ? undefined : amount(reply.charsBeforeHandover),
+    chars: isBroken ? 0 : amount(reply.chars),
+    charsBeforeHandover:
+      isBroken || reply.charsBeforeHandover === undefined ? undefined : amount(reply.charsBeforeHandover),
     hasCalls: flag(reply.hasCalls === true),
     refused: flag(reply.refused === true),
     category: name(reply.category),
@@ -120,7 +124,8 @@ export function addExchange(entry: Json, row: Row, state: WireState): void {
   }
 
   const reply = object(entry.reply);
-  const responseId = name(reply.id);
+  // A refusal can come as an error body, which has no id.
+  const responseId = name(reply.id) ?? (reply.refused === true ? `wire${row.stamp}` : undefined);
   if (!responseId) return;
   const response = readResponse(entry, responseId, role);
   row.add(responseId, response);

@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { createLog } from "../../daemon/log.ts";
+import { findPlaces, journalPath } from "../../daemon/places.ts";
+import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
+import { type ProxyOptions, startProxy } from "../../daemon/proxy/server.ts";
+import { parseUpstream, type Upstreams } from "../../daemon/proxy/upstreams.ts";
+import { loadSettings } from "../../daemon/settings.ts";
+import { prepareStateFolder, readOrEmpty, writeAtomically } from "../../daemon/state-files.ts";
+import { reasonOf } from "../../probes/user-error.ts";
+import { stopSignal } from "../signals.ts";
+
+export interface ProxyCommandOptions {
+  upstream?: string;
+  codexUpstream?: string;
+  port?: number;
+}
+
+const DEFAULT_PORT = 7928;
+const FIRST_SYSTEMD_SOCKET = 3;
+
+/** How long a stop waits for replies under way. In a restart, new connections wait for as long. */
+const GRACE_MS = 20_000;
+
+function whereToListen(port = DEFAULT_PORT): ProxyOptions["listen"] {
+  const { LISTEN_PID, LISTEN_FDS } = process.env;
+  return Number(LISTEN_PID) === process.pid && Number(LISTEN_FDS) > 0 ? { fd: FIRST_SYSTEMD_SOCKET } : { port };
+}
+
+function describeRoutes({ upstream, codex }: Upstreams): string {
+  const first = upstream?.origin ?? "the vendor's API";
+  return codex ? `${first}, and for Codex to ${codex.origin}` : first;
+}
+
+export async function proxy(options: ProxyCommandOptions): Promise<void> {
+  const signal = stopSignal();
+  const upstreams = {
+    upstream: options.upstream === undefined ? undefined : parseUpstream(options.upstream, "--upstream"),
+    codex: options.codexUpstream === undefined ? undefined : parseUpstream(options.codexUpstream, "--codex-upstream"),
+  };
+  const places = findPlaces();
+  const log = createLog();
+  // Sessions depend on the proxy, so neither bad settings nor a full disk keeps it from starting.
+  const carryOn = (error: unknown): undefined => void log.warn(`${reasonOf(error)} Traffic is forwarded all the same.`);
+  const settings = await loadSettings(places).catch(carryOn);
+  const journal = new JournalWriter(
+    (session) => journalPath(places.journals, session, "wire"),
+    (message) => log.warn(message),
+  );
+  const { port, close } = await startProxy({
+    listen: whereToListen(options.port),
+    upstreams,
+    env: process.env,
+    rules: settings?.effectRules ?? [],
+    onEntry(entry) {
+      journal.add(entry);
+      if (entry.event === "gap") log.warn({ session: entry.session }, `Gap: ${entry.reason}.`);
+    },
+    onFailure: (origin, reason) => log.warn(`${origin} failed (${reason}), so the client's connection was dropped.`),
+  });
+
+  const [addressFile, address] = [join(places.state, "proxy.json"), `${JSON.stringify({ pid: process.pid, port })}\n`];
+  try {
+    prepareStateFolder(places);
+    writeAtomically(addressFile, address);
+  } catch (error) {
+    carryOn(error);
+  }
+  const url = `http://127.0.0.1:${port}`;
+  log.info({ port }, `Listening on ${url}, and forwarding to ${describeRoutes(upstreams)}.`);
+  log.info(`For Claude Code, set ANTHROPIC_BASE_URL=${url}. For Codex, set openai_base_url = "${url}/v1".`);
+
+  if (!signal.aborted) await once(signal, "abort");
+  // Another proxy may have written its own address since.
+  if (readOrEmpty(addressFile) === address) await rm(addressFile).catch(() => {});
+  log.info("Stopping, once the replies under way have ended.");
+  await close(GRACE_MS);
+  await journal.close();
+}

@@ -1,0 +1,94 @@
+import { appendFileSync, existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { findPlaces, journalPath, type Places } from "../../daemon/places.ts";
+import type { Environment } from "../../daemon/proxy/dispatcher.ts";
+import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
+import { startProxy } from "../../daemon/proxy/server.ts";
+import { parseUpstream, type Upstreams, VENDORS } from "../../daemon/proxy/upstreams.ts";
+import { loadSettings } from "../../daemon/settings.ts";
+import { codeOf, reasonOf, UserError } from "../../probes/user-error.ts";
+import { note } from "../output.ts";
+import { type ClientName, type Redirection, readInvocation } from "../run/arguments.ts";
+import { type Exit, exitLike, runChild } from "../run/child.ts";
+import { redirectClaude } from "../run/claude.ts";
+import { redirectCodex } from "../run/codex.ts";
+import { Recap } from "../run/recap.ts";
+
+export interface RunOptions {
+  journal?: string;
+  upstream?: string;
+  client?: ClientName;
+}
+
+/** Whatever comes through is the one client's, so all of it goes to that client's server. */
+function upstreamsFor(client: ClientName | undefined, { base }: Redirection, given: string | undefined): Upstreams {
+  const url = given === undefined ? base && parseUpstream(base.url, base.source) : parseUpstream(given, "--upstream");
+  if (client !== "codex") return { upstream: url ?? VENDORS.anthropic };
+  return { upstream: url, codex: url };
+}
+
+/** A client that has an HTTP proxy would otherwise ask that one for ours. */
+function bypassing(env: Environment): Environment {
+  if (!Object.entries(env).some(([variable, value]) => value && /^(https?|all)_proxy$/i.test(variable))) return {};
+  const given = env.no_proxy || env.NO_PROXY;
+  const hosts = given === "*" ? given : [given, "127.0.0.1"].filter(Boolean).join(",");
+  return { NO_PROXY: hosts, no_proxy: hosts };
+}
+
+/** The daemon gets the evidence too, on a machine where it has run. */
+function journalFiles(places: Places, kept: string | undefined): ((session: string) => string)[] {
+  const files = existsSync(places.journals) ? [(session: string) => journalPath(places.journals, session, "wire")] : [];
+  if (kept === undefined) return files;
+  try {
+    appendFileSync(kept, "", { mode: 0o600 });
+  } catch (error) {
+    if (codeOf(error) !== "ENOSPC")
+      throw new UserError(`Cannot write ${kept} (${reasonOf(error)}); give --journal a file in a writable folder.`);
+  }
+  return [...files, () => resolve(kept)];
+}
+
+/** With the shell's own exit codes. */
+function reportNotStarted(program: string | undefined, error: unknown): undefined {
+  note(`swapwatch: Cannot run ${program} (${reasonOf(error)}); check its name, its permissions and PATH.`);
+  process.exitCode = codeOf(error) === "ENOENT" ? 127 : 126;
+}
+
+export async function run(command: string[], options: RunOptions): Promise<void> {
+  if (!command[0]) throw new UserError('Give the command to run, as in "swapwatch run -- claude -p hello".');
+  const places = findPlaces();
+  const settings = await loadSettings(places);
+  const invocation = readInvocation(command, options.client, process.env);
+  const redirection =
+    invocation.client === "codex" ? redirectCodex(invocation) : redirectClaude(invocation, process.cwd());
+  const upstreams = upstreamsFor(invocation.client, redirection, options.upstream);
+  const recap = new Recap(settings);
+  const journals = journalFiles(places, options.journal).map(
+    (fileOf) => new JournalWriter(fileOf, (message) => recap.addTrouble(message)),
+  );
+  const proxy = await startProxy({
+    listen: { port: 0 },
+    upstreams,
+    env: redirection.env,
+    rules: settings.effectRules,
+    onEntry(entry) {
+      for (const journal of journals) journal.add(entry);
+      recap.addEntry(entry);
+    },
+    onFailure: (origin, reason) => recap.addFailure(origin, reason),
+  });
+
+  let exit: Exit | undefined;
+  try {
+    const { args, env, cleanUp } = redirection.apply(`http://127.0.0.1:${proxy.port}`, bypassing(redirection.env));
+    exit = await runChild([...invocation.head, ...args], { ...process.env, ...env })
+      .catch((error) => reportNotStarted(command[0], error))
+      .finally(cleanUp);
+  } finally {
+    await proxy.close(0);
+    for (const journal of journals) await journal.close();
+  }
+  if (!exit) return;
+  for (const line of recap.lines(redirection.doubt)) note(`swapwatch: ${line}`);
+  exitLike(exit);
+}

@@ -1,0 +1,77 @@
+/** Reading a client's command line, as far as `run` must. */
+
+import { basename } from "node:path";
+import type { Environment } from "../../daemon/proxy/dispatcher.ts";
+
+export type ClientName = "claude" | "codex";
+
+export interface Invocation {
+  /** Undefined for a command that names neither client. */
+  client?: ClientName;
+  /** The client's own word, and any wrapper before it. */
+  head: string[];
+  args: string[];
+  /** What the client will see, with any `NAME=value` that a wrapper such as `env` sets. */
+  env: Environment;
+}
+
+/** How to put one client behind the proxy. */
+export interface Redirection {
+  /** The base URL in force, and where it was set. Undefined when it is the vendor's. */
+  base?: { url: string; source: string };
+  /** The environment that the client would have connected with. */
+  env: Environment;
+  /** Why requests might pass the proxy by. */
+  doubt: string;
+  apply(proxyUrl: string, noProxy: Environment): { args: string[]; env?: Environment; cleanUp?(): void };
+}
+
+function clientNamedBy(word: string): ClientName | undefined {
+  if (/^-|^\w+=/.test(word)) return undefined;
+  if (
+    /^claude(-code)?(@.*|\.exe|\.js)?$/.test(basename(word)) ||
+    /\/claude(-code\/cli\.js|\/versions\/[^/]+)$/.test(word)
+  )
+    return "claude";
+  return /^codex(@.*|\.exe|\.js|-(x86_64|aarch64)-.*)?$/.test(basename(word)) ? "codex" : undefined;
+}
+
+export function readInvocation(
+  command: readonly string[],
+  named: ClientName | undefined,
+  env: Environment,
+): Invocation {
+  const found = command.findIndex(
+    (word) => clientNamedBy(word) && clientNamedBy(word) === (named ?? clientNamedBy(word)),
+  );
+  const head = command.slice(0, Math.max(0, found) + 1);
+  const assignments = head.flatMap((word) => {
+    const [, variable, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
+    return variable ? [[variable, value]] : [];
+  });
+  return {
+    client: named ?? clientNamedBy(command[found] ?? ""),
+    head,
+    args: command.slice(head.length),
+    env: { ...env, ...Object.fromEntries(assignments) },
+  };
+}
+
+export interface OptionUse {
+  value: string;
+  start: number;
+  end: number;
+}
+
+/** Each use of an option, as `--long value`, `--long=value`, `-s value` or `-svalue`. */
+export function usesOf(args: readonly string[], long: string, short?: string): OptionUse[] {
+  const uses: OptionUse[] = [];
+  for (let start = 0; start < args.length && args[start] !== "--"; start++) {
+    const [word = "", next] = args.slice(start, start + 2);
+    if ((word === long || word === short) && next !== undefined) uses.push({ value: next, start, end: ++start + 1 });
+    else if (word.startsWith(`${long}=`)) uses.push({ value: word.slice(long.length + 1), start, end: start + 1 });
+    else if (short && word.startsWith(short))
+      uses.push({ value: word.slice(2).replace(/^=/, ""), start, end: start + 1 });
+  }
+  return uses;
+}

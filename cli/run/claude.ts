@@ -1,0 +1,96 @@
+/** Finds the base URL that Claude Code would use, and overrides it with `--settings`, which beats every file of the user's. */
+
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseEditedJson } from "../../daemon/json-file.ts";
+import { findPlaces } from "../../daemon/places.ts";
+import { readOrEmpty } from "../../daemon/state-files.ts";
+import { type Json, object, parseJson } from "../../probes/decode/json.ts";
+import { reasonOf, UserError } from "../../probes/user-error.ts";
+import { type Invocation, type Redirection, usesOf } from "./arguments.ts";
+
+const OTHER_PROVIDERS = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+
+function isInline(argument: string): boolean {
+  return argument.trimStart().startsWith("{");
+}
+
+function readGivenSettings(argument: string): Json {
+  if (isInline(argument)) return object(parseEditedJson(argument, "The value of --settings"));
+  let source: string;
+  try {
+    source = readFileSync(argument, "utf8");
+  } catch (error) {
+    throw new UserError(`Cannot read ${argument} (${reasonOf(error)}); check the path after --settings.`);
+  }
+  return source.trim() === "" ? {} : object(parseEditedJson(source, argument));
+}
+
+/** The weakest first. */
+function settingsFiles({ args, env }: Invocation, cwd: string): string[] {
+  const { home, claude } = findPlaces(env);
+  const sources = usesOf(args, "--setting-sources").at(-1)?.value;
+  const files = Object.entries({
+    user: join(claude[0], "settings.json"),
+    project: join(cwd, ".claude/settings.json"),
+    local: join(cwd, ".claude/settings.local.json"),
+  });
+  return [
+    join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
+    ...files.filter(([source]) => sources?.includes(source) ?? true).map(([, file]) => file),
+  ];
+}
+
+/** The client passes over a file that it cannot parse. */
+function readSettingsFile(file: string): Json {
+  return object(parseJson(readOrEmpty(file).replace(/^\ufeff/, "")));
+}
+
+function variablesIn(settings: Json): Record<string, string> {
+  return Object.fromEntries(Object.entries(object(settings.env)).map(([variable, value]) => [variable, String(value)]));
+}
+
+/** A file's settings may hold a secret, which must not show in the list of processes. */
+function inPrivateFile(settings: string): { file: string; cleanUp(): void } {
+  try {
+    const folder = mkdtempSync(join(tmpdir(), "swapwatch-run-"));
+    const file = join(folder, "settings.json");
+    writeFileSync(file, settings, { mode: 0o600 });
+    return { file, cleanUp: () => rmSync(folder, { recursive: true, force: true }) };
+  } catch (error) {
+    throw new UserError(`Cannot write to ${tmpdir()} (${reasonOf(error)}); set TMPDIR to a writable folder.`, 1);
+  }
+}
+
+/** A command that names no client gets the variables alone, because it may not take the client's flags. */
+export function redirectClaude(invocation: Invocation, cwd: string): Redirection {
+  const { client, args } = invocation;
+  const use = client && usesOf(args, "--settings").at(-1);
+  const given = use ? readGivenSettings(use.value) : {};
+  const layers = [
+    { source: "the environment", env: invocation.env },
+    ...settingsFiles(invocation, cwd).map((file) => ({ source: file, env: variablesIn(readSettingsFile(file)) })),
+    { source: "--settings", env: variablesIn(given) },
+  ];
+  const env: Redirection["env"] = Object.assign({}, ...layers.map((layer) => layer.env));
+  const url = env.ANTHROPIC_BASE_URL;
+  const source = layers.findLast((layer) => layer.env.ANTHROPIC_BASE_URL !== undefined)?.source;
+  const provider = OTHER_PROVIDERS.find((variable) => /^(1|true|yes|on)$/i.test(env[variable] ?? ""));
+  const doubt = client
+    ? "If the client did call a model, managed settings may set its base URL."
+    : "If the command starts a client and passes its arguments on, name it with --client.";
+  return {
+    base: url ? { url, source: `ANTHROPIC_BASE_URL in ${source}` } : undefined,
+    env,
+    doubt: provider ? `${provider} is set, and the proxy carries only the Messages API.` : doubt,
+    apply(proxyUrl, noProxy) {
+      const ours = { ...noProxy, ANTHROPIC_BASE_URL: proxyUrl, CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1" };
+      if (!client) return { args, env: ours };
+      const settings = JSON.stringify({ ...given, env: { ...object(given.env), ...ours } });
+      const { file = settings, cleanUp } = use && !isInline(use.value) ? inPrivateFile(settings) : {};
+      const [start, end] = use ? [use.start, use.end] : [0, 0];
+      return { args: args.toSpliced(start, end - start, "--settings", file), env: ours, cleanUp };
+    },
+  };
+}

@@ -1,0 +1,36 @@
+/** The way out: through the user's HTTP proxy if there is one, trusting the certificates that the clients would. */
+
+import { createSecureContext, rootCertificates } from "node:tls";
+import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { UserError } from "../../probes/user-error.ts";
+import { readOrEmpty } from "../state-files.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export const MAX_HEADER_BYTES = 256 * 1024;
+
+const CERTIFICATE_FILES = ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE", "SSL_CERT_FILE"];
+
+function proxyIn(env: Environment, variable: string): string {
+  const given = env[variable.toLowerCase()] || env[variable] || "";
+  const url = given === "" || given.includes("://") ? given : `http://${given}`;
+  if (url === "" || (URL.canParse(url) && /^(https?|socks5?):/.test(url))) return url;
+  throw new UserError(`${variable} is not the URL of a proxy; give one such as http://proxy.example.com:3128.`);
+}
+
+export function createDispatcher(env: Environment): Dispatcher {
+  const extra = CERTIFICATE_FILES.map((variable) => readOrEmpty(env[variable] ?? "")).filter(Boolean);
+  const trust = extra.length > 0 ? { secureContext: createSecureContext({ ca: [...rootCertificates, ...extra] }) } : {};
+  return new EnvHttpProxyAgent({
+    httpProxy: proxyIn(env, "HTTP_PROXY"),
+    httpsProxy: proxyIn(env, "HTTPS_PROXY"),
+    noProxy: env.no_proxy || env.NO_PROXY || "",
+    connect: trust,
+    requestTls: trust,
+    proxyTls: trust,
+    // A model can think in silence for many minutes. How long to wait is for the client to say.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    maxHeaderSize: MAX_HEADER_BYTES,
+  });
+}

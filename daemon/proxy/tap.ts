@@ -1,0 +1,128 @@
+/** Reads a copy of each model call, after it has been forwarded. Whatever goes wrong here becomes a gap, and no more. */
+
+import type { IncomingHttpHeaders } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Json, text } from "../../probes/decode/json.ts";
+import {
+  exchangeEntry,
+  gapEntry,
+  type ResponseHead,
+  replyBuilder,
+  type WireEntry,
+} from "../../probes/decode/wire-exchange.ts";
+import { type ReplyBuilder, ReplyReader } from "../../probes/decode/wire-reply.ts";
+import { type Api, modelCallOf, RequestReader } from "../../probes/decode/wire-request.ts";
+import type { ExtraRule } from "../../probes/effects/rule-table.ts";
+import { reasonOf } from "../../probes/user-error.ts";
+import { BodyCopy } from "./body-copy.ts";
+
+/** `left`: the client went away. `broken`: the upstream did. */
+export type Ending = "finished" | "left" | "broken";
+
+/** The request's copy waits this long, so that reading it does not compete with sending it. */
+const HEAD_START_MS = 5;
+
+interface Reply {
+  head: ResponseHead;
+  copy: BodyCopy;
+  builder: ReplyBuilder;
+  fault: Promise<string | undefined>;
+}
+
+function copyOf(headers: Json): BodyCopy {
+  return new BodyCopy(text(headers["content-encoding"]) ?? "");
+}
+
+async function readReply(copy: BodyCopy, builder: ReplyBuilder): Promise<string | undefined> {
+  const reader = new ReplyReader(builder);
+  const fault = await copy.read((chunk) => reader.push(chunk));
+  try {
+    if (!fault) reader.end();
+    return fault ?? (reader.malformed ? "it is malformed" : undefined);
+  } catch {
+    return "it is too large";
+  }
+}
+
+export class TappedExchange {
+  readonly requestCopy: BodyCopy;
+  private readonly reader: RequestReader;
+  private readonly requestFault: Promise<string | undefined>;
+  private reply?: Reply;
+
+  constructor(
+    private readonly api: Api,
+    headers: Json,
+    private readonly rules: readonly ExtraRule[],
+    private readonly onEnd: (entries: Promise<WireEntry[]>) => void,
+  ) {
+    const reader = new RequestReader(api, headers);
+    const take = (chunk: Buffer): boolean => {
+      reader.push(chunk);
+      return reader.satisfied;
+    };
+    this.reader = reader;
+    this.requestCopy = copyOf(headers);
+    this.requestFault = sleep(HEAD_START_MS).then(() => this.requestCopy.read(take));
+  }
+
+  startReply(status: number, headers: IncomingHttpHeaders): BodyCopy {
+    const [copy, builder] = [copyOf(headers), replyBuilder(this.api, headers, this.rules)];
+    this.reply = { head: { at: Date.now(), status, headers }, copy, builder, fault: readReply(copy, builder) };
+    return copy;
+  }
+
+  end(ending: Ending): void {
+    this.requestCopy.end();
+    this.reply?.copy.end();
+    if (this.reply) this.onEnd(this.entries(this.reply, ending));
+  }
+
+  private async entries({ head, builder, fault }: Reply, ending: Ending): Promise<WireEntry[]> {
+    const [requestFault, replyFault] = await Promise.all([this.requestFault, fault]);
+    const { request } = this.reader;
+    const reply = builder.build(request.requested);
+    const entry = exchangeEntry(request, head, reply);
+    // An error page is nobody's answer, and a client that left saw no more than the tap did.
+    if (head.status >= 300) return [entry];
+    const unfinished = ending === "broken" ? "the upstream broke off" : "it ends early, or is in no known format";
+    const faults = {
+      request: requestFault ?? (request.requested ? undefined : "it names no model"),
+      reply: replyFault ?? (reply.complete || ending === "left" ? undefined : unfinished),
+    };
+    const gaps = Object.entries(faults).flatMap(([part, why]) =>
+      why ? [gapEntry(entry.session, head.at, `a ${part} was forwarded, but not read in full: ${why}`)] : [],
+    );
+    return [entry, ...gaps];
+  }
+}
+
+export interface TapOptions {
+  rules: readonly ExtraRule[];
+  onEntry(entry: WireEntry): void;
+}
+
+export class Tap {
+  private last: Promise<void> = Promise.resolve();
+
+  constructor(private readonly options: TapOptions) {}
+
+  /** Undefined for a request that no model answers. */
+  open(method: string, url: string, headers: Json): TappedExchange | undefined {
+    const api = modelCallOf(method, url);
+    return api && new TappedExchange(api, headers, this.options.rules, (entries) => this.report(entries));
+  }
+
+  /** Resolves when every exchange that has ended is reported. */
+  settled(): Promise<void> {
+    return this.last;
+  }
+
+  /** In the order that the exchanges ended, however long each takes to read: a retry must follow its refusal. */
+  private report(reading: Promise<WireEntry[]>): void {
+    const entries = reading.catch((error) => [gapEntry("unread", Date.now(), `the tap failed (${reasonOf(error)})`)]);
+    this.last = this.last.then(async () => {
+      for (const entry of await entries) this.options.onEntry(entry);
+    });
+  }
+}
