@@ -66,7 +66,7 @@ export async function startResponsesApi(script) {
   };
 }
 
-export async function runCodex(box, script, { wrap = [], baseUrl = (url) => url } = {}) {
+export async function runCodex(box, script, { wrap = [], baseUrl = (url) => url, args: extra = [] } = {}) {
   const api = await startResponsesApi(script);
   box.cleanUps.push(api.close);
   box.write(
@@ -83,6 +83,7 @@ export async function runCodex(box, script, { wrap = [], baseUrl = (url) => url 
     "danger-full-access",
     "--model",
     SOL,
+    ...extra,
     "Grade this essay",
   ];
   return { ...(await box.exec(program, args, { env: { CODEX_API_KEY: "a-made-up-key" } })), requests: api.requests };
@@ -99,3 +100,12 @@ export const codexScenarios = {
   rerouted: () => ({ servedBy: LUNA, items: [say("Grade: C")] }),
   refused: () => ({ errorCode: "cyber_policy" }),
 };
+
+/** The main thread starts one agent and waits for it. `agentReply` is the agent's answer. */
+export function withCodexAgent(agentReply) {
+  const steps = [
+    useTool("spawn_agent", { task_name: "check", message: "Check the sources" }, { namespace: "collaboration" }),
+    useTool("wait_agent", { timeout_ms: 60_000 }, { namespace: "collaboration" }),
+  ];
+  return ({ headers }) => (headers["x-openai-subagent"] ? agentReply : { items: [steps.shift() ?? say("Grade: B")] });
+}
