@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { request } from "node:http";
+import { type IncomingMessage, request, type ServerResponse } from "node:http";
 import { connect } from "node:net";
 import { buffer, text } from "node:stream/consumers";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
@@ -31,7 +31,7 @@ async function proxyTo(box, behind) {
 test("headers pass both ways in their order, case and bytes, but for those of the connection", async ({ box }) => {
   const shared = ["Anthropic-Beta", "a", "x-odd", "caf\xe9", "Anthropic-Beta", "b"];
   const local = ["Connection", "x-hop", "x-hop", "1"];
-  let seen;
+  let seen: IncomingMessage;
   const proxy = await proxyTo(box, (incoming, response) => {
     seen = incoming;
     response.sendDate = false;
@@ -79,7 +79,7 @@ test("any bytes in any chunks arrive as they were sent, both ways", async ({ box
 });
 
 test("headers and each chunk arrive before the next is sent, however long the silence between", async ({ box }) => {
-  let upstream;
+  let upstream: ServerResponse;
   const proxy = await proxyTo(box, (_, response) => {
     upstream = response;
   });
@@ -116,7 +116,7 @@ test("a client that does not read holds the upstream back, and then gets everyth
 test.for(["before the headers", "within the body"])(
   "a client that leaves %s aborts the upstream request",
   async (when, { box }) => {
-    let upstream;
+    let upstream: ServerResponse;
     const proxy = await proxyTo(box, (_, response) => {
       upstream = response;
       if (when === "within the body") response.write(": ping\n\n");
@@ -190,7 +190,7 @@ test("it is no open relay, and turns a websocket away with 426", async ({ box })
 });
 
 test("a stop lets the reply under way end, and journals it", async ({ box }) => {
-  let upstream;
+  let upstream: ServerResponse;
   const proxy = await proxyTo(box, (_, response) => {
     upstream = response;
   });
