@@ -7,7 +7,7 @@ import { build } from "esbuild";
 rmSync("dist", { recursive: true, force: true });
 
 await build({
-  entryPoints: { swapwatch: "cli/main.ts", library: "daemon/library.ts" },
+  entryPoints: { swapwatch: "cli/main.ts", library: "daemon/library.ts", "scan-thread": "daemon/scan/scan-thread.ts" },
   outdir: "dist",
   chunkNames: "[name]-[hash]",
   bundle: true,

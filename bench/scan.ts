@@ -1,6 +1,5 @@
 /** `scan` and `effects` beside ccusage, which reads the same files for their token counts. */
 
-import { chmodSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { installPackage } from "../test/support/clients.ts";
 import type { Sandbox } from "../test/support/sandbox.ts";
@@ -16,12 +15,8 @@ import {
   untilHistoryIsRead,
 } from "./measure.ts";
 
-/** Its native program, without the Node launcher that would add to its time. */
 function ccusage(box: Sandbox): Timed {
-  const folder = join(installPackage("ccusage", "20.0.24"), `@ccusage/ccusage-${process.platform}-${process.arch}`);
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
-  const program = files.find((file) => file.endsWith("/ccusage") && statSync(file).isFile()) ?? "";
-  chmodSync(program, 0o755);
+  const program = join(installPackage("ccusage", "20.0.24"), ".bin/ccusage");
   return {
     program,
     args: ["claude", "daily", "--offline", "--json"],

@@ -1,7 +1,7 @@
 import { readSync } from "node:fs";
 import { Decompress } from "fzstd";
 
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
 
 /** A few bytes of zstd can spell 128 KB, so it is fed in small pieces to keep each step's output small. */
 const ZSTD_STEP_BYTES = 2048;
@@ -16,14 +16,18 @@ export function readRange(fd: number, offset: number, length: number): Buffer {
   return bytes.subarray(0, filled);
 }
 
-/** Every chunk is the same buffer: use it before anything else reads. */
-export function* readChunks(fd: number, from: number, to: number): Generator<Buffer> {
+/**
+ * Every chunk is the same buffer: use it before anything else reads.
+ * A chunk ends at a line's end where it can, which spares the line splitter from copying the rest.
+ */
+export function* readChunks(fd: number, from: number, to: number, chunkBytes = CHUNK_BYTES): Generator<Buffer> {
   scratch ??= Buffer.allocUnsafe(CHUNK_BYTES);
   for (let offset = from; offset < to; ) {
-    const read = readSync(fd, scratch, 0, Math.min(CHUNK_BYTES, to - offset), offset);
+    const read = readSync(fd, scratch, 0, Math.min(chunkBytes, to - offset), offset);
     if (read === 0) return;
-    offset += read;
-    yield scratch.subarray(0, read);
+    const length = (offset + read < to && scratch.lastIndexOf(0x0a, read - 1) + 1) || read;
+    offset += length;
+    yield scratch.subarray(0, length);
   }
 }
 

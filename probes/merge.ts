@@ -23,6 +23,9 @@ function compareSightings(a: Sighting, b: Sighting): number {
 }
 
 function mergeEvidence(a: Sighting[], b: Sighting[]): Sighting[] {
+  const [ours, theirs] = [a[0], b[0]];
+  if (a.length + b.length === 2 && ours && ours.source === theirs?.source)
+    return compareSightings(ours, theirs) <= 0 ? a : b;
   return [...a, ...b].sort(compareSightings).filter((sighting, i, all) => sighting.source !== all[i - 1]?.source);
 }
 
@@ -73,10 +76,11 @@ export function mergeFacts(a: Fact, b: Fact): Fact {
   const first = earlier(a, b);
   const preferred = trustOf(a) === trustOf(b) ? first : trustOf(a) < trustOf(b) ? a : b;
   const merged: Record<string, unknown> = { ...preferred };
-  const other: Record<string, unknown> = { ...(preferred === a ? b : a) };
+  const other = (preferred === a ? b : a) as unknown as Record<string, unknown>;
   for (const field in other) {
-    const [ours, theirs] = [merged[field], other[field]];
-    if (theirs === undefined) continue;
+    const ours = merged[field];
+    const theirs = other[field];
+    if (theirs === undefined || theirs === ours) continue;
     const combine = COMBINE[field as keyof Fields] as Combine<unknown> | undefined;
     if (ours === undefined || ours === null || ours === false) merged[field] = theirs;
     else if (combine) merged[field] = combine(ours, theirs);
@@ -85,4 +89,18 @@ export function mergeFacts(a: Fact, b: Fact): Fact {
   merged.order = first.order;
   merged.evidence = mergeEvidence(a.evidence, b.evidence);
   return merged as unknown as Fact;
+}
+
+/** Facts by session, then by key. */
+export type FactTable = Map<string, Map<string, Fact>>;
+
+export function mergeInto(facts: Map<string, Fact>, fact: Fact): void {
+  const known = facts.get(fact.key);
+  facts.set(fact.key, known ? mergeFacts(known, fact) : fact);
+}
+
+export function addFact(table: FactTable, fact: Fact): void {
+  const facts = table.get(fact.session);
+  if (facts) mergeInto(facts, fact);
+  else table.set(fact.session, new Map([[fact.key, fact]]));
 }

@@ -3,7 +3,7 @@
 import { basename, dirname, extname } from "node:path";
 import { groupBy, sumOf } from "../../probes/collections.ts";
 import type { Inputs } from "./find-inputs.ts";
-import type { Reading } from "./read-input.ts";
+import type { FileAccount } from "./read-input.ts";
 import type { Coverage, Problem } from "./report.ts";
 
 const RUN_FILE = /\.(jsonl|ndjson|json)(\.gz|\.zst)?$/;
@@ -16,24 +16,24 @@ export interface Accounts {
   lostRuns: string[];
 }
 
-function isOutput(reading: Reading): boolean {
+function isOutput(reading: FileAccount): boolean {
   return reading.format === "claude-output" || reading.format === "codex-exec";
 }
 
 /** Harnesses name their files freely, so whatever ending the readable runs have marks a run too. */
-function runTest(readings: readonly Reading[]): (file: string) => boolean {
+function runTest(readings: readonly FileAccount[]): (file: string) => boolean {
   const endings = new Set(readings.filter(isOutput).map((reading) => extname(reading.input.path)));
   return (file) =>
     (RUN_FILE.test(file) || (extname(file) !== "" && endings.has(extname(file)))) && !NO_RUN_FILE.test(basename(file));
 }
 
-function whyNoRun({ failure, flaws, unrecognised }: Reading): string {
+function whyNoRun({ failure, flaws, unrecognised }: FileAccount): string {
   if (failure) return `it could not be read (${failure})`;
   if (unrecognised > 0) return "it holds JSON, but no client's records";
   return flaws.length > 0 ? "it holds no whole record" : "it is empty";
 }
 
-function problemsIn(reading: Reading): Problem[] {
+function problemsIn(reading: FileAccount): Problem[] {
   const file = reading.input.path;
   return [
     ...reading.flaws.map(({ line, reason }) => ({ file, line, reason })),
@@ -45,14 +45,14 @@ function problemsIn(reading: Reading): Problem[] {
 }
 
 /** Only output can have stderr mixed in. Stray text in a transcript is damage. */
-function lostBytes(reading: Reading): boolean {
+function lostBytes(reading: FileAccount): boolean {
   return (
     reading.failure !== undefined ||
     reading.flaws.some(({ lost }) => lost === "bytes" || (lost === "text" && !isOutput(reading)))
   );
 }
 
-export function account(inputs: Inputs, readings: readonly Reading[]): Accounts {
+export function account(inputs: Inputs, readings: readonly FileAccount[]): Accounts {
   const looksLikeRun = runTest(readings);
   const problems: Problem[] = inputs.unreadable.map(({ file, reason }) => ({
     file,
@@ -61,7 +61,7 @@ export function account(inputs: Inputs, readings: readonly Reading[]): Accounts 
   }));
   const lostRuns = inputs.unreadable.map(({ file }) => file).filter(looksLikeRun);
   const skipped = [...inputs.skipped];
-  const read: Reading[] = [];
+  const read: FileAccount[] = [];
   for (const reading of readings) {
     const { path: file, named } = reading.input;
     const isOtherJson = reading.unrecognised > 0 && !reading.flaws.some(({ lost }) => lost === "bytes");

@@ -11,6 +11,8 @@ export interface Input {
   bytes: number;
   /** Given by name, so it must be a run. */
   named: boolean;
+  /** As opposed to a pipe. */
+  isFile: boolean;
 }
 
 export interface Inputs {
@@ -65,12 +67,12 @@ export function findInputs(paths: readonly string[]): Inputs {
     if (seen.has(identity)) return;
     seen.add(identity);
     if (stats.isDirectory()) visitFolder(path);
-    else if (stats.isFile() || named) inputs.files.push({ path, bytes: stats.size, named });
+    else if (stats.isFile() || named) inputs.files.push({ path, bytes: stats.size, named, isFile: stats.isFile() });
     else inputs.skipped.push({ file: path, reason: "not a regular file" });
   }
 
   for (const path of new Set(paths)) {
-    if (path === STDIN) inputs.files.push({ path, bytes: 0, named: true });
+    if (path === STDIN) inputs.files.push({ path, bytes: 0, named: true, isFile: false });
     else visit(path, true);
     // A transcript without its agents would tell half the story.
     const agents = join(dirname(path), basename(path, ".jsonl"), "subagents");

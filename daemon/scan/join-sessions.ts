@@ -1,7 +1,7 @@
 /** Joins the facts of all files into sessions, and gives each copied fact one owner. */
 
 import { type Fact, seenBy } from "../../probes/facts.ts";
-import { mergeFacts } from "../../probes/merge.ts";
+import { mergeInto } from "../../probes/merge.ts";
 import { canBeCopied, findInherited } from "../../probes/ownership.ts";
 import type { Reading } from "./read-input.ts";
 
@@ -49,18 +49,16 @@ function markCutOff(session: JoinedSession): void {
 export function joinSessions(readings: readonly Reading[]): JoinedSession[] {
   const sessions = new Map<string, JoinedSession>();
   for (const reading of readings) {
-    for (const fact of reading.facts) {
-      let session = sessions.get(fact.session);
-      if (!session) {
-        session = { id: fact.session, facts: new Map(), readings: new Set() };
-        sessions.set(session.id, session);
+    for (const [id, facts] of reading.facts) {
+      const session = sessions.get(id);
+      if (!session) sessions.set(id, { id, facts, readings: new Set([reading]) });
+      else {
+        for (const fact of facts.values()) mergeInto(session.facts, fact);
+        session.readings.add(reading);
       }
-      const known = session.facts.get(fact.key);
-      session.facts.set(fact.key, known ? mergeFacts(known, fact) : fact);
-      session.readings.add(reading);
     }
   }
-  markInherited(sessions.values());
+  if (sessions.size > 1) markInherited(sessions.values());
   for (const session of sessions.values()) markCutOff(session);
   // An agent's meta file names its session only by its folder, and is no run by itself.
   return [...sessions.values()].filter((session) => [...session.facts.values()].some((fact) => fact.kind !== "agent"));

@@ -1,10 +1,10 @@
 /** Reads one input to its end. */
 
 import { createHash } from "node:crypto";
-import { closeSync, createReadStream, fstatSync, openSync, statSync } from "node:fs";
+import { closeSync, createReadStream, fstatSync, openSync } from "node:fs";
 import { type DecodeOptions, FileDecoder, type Format } from "../../probes/decode/file-decoder.ts";
 import type { Fact } from "../../probes/facts.ts";
-import { mergeFacts } from "../../probes/merge.ts";
+import { addFact, type FactTable } from "../../probes/merge.ts";
 import type { Flaw } from "../../probes/records/record-reader.ts";
 import { reasonOf } from "../../probes/user-error.ts";
 import { readChunks, readRange } from "../file-bytes.ts";
@@ -15,13 +15,13 @@ export interface ReadOptions extends DecodeOptions {
   hash: boolean;
 }
 
-export interface Reading {
+/** How reading a file went. */
+export interface FileAccount {
   input: Input;
   /** Undefined when no record in it is a client's. */
   format?: Format;
   /** How many records were in no known format. */
   unrecognised: number;
-  facts: Fact[];
   flaws: Flaw[];
   /** Why reading stopped early. */
   failure?: string;
@@ -33,6 +33,10 @@ export interface Reading {
   /** When it last changed, as seen after reading. */
   modifiedAt: number;
   grew: boolean;
+}
+
+export interface Reading extends FileAccount {
+  facts: FactTable;
 }
 
 const MAX_FLAWS_LISTED = 100;
@@ -48,22 +52,23 @@ export function noteFlaw(flaws: Flaw[], flaw: Flaw): void {
   else if (flaw.lost === "bytes") rest.lost = flaw.lost;
 }
 
-export async function readInput(input: Input, options: ReadOptions): Promise<Reading> {
-  const facts = new Map<string, Fact>();
+export async function readInput(
+  input: Input,
+  options: ReadOptions,
+  onRead?: (bytes: number) => void,
+): Promise<Reading> {
+  const facts: FactTable = new Map();
   const flaws: Flaw[] = [];
   const hash = options.hash ? createHash("sha256") : undefined;
   let [bytes, fd, plain] = [0, -1, false];
   const listener = {
-    fact(fact: Fact): void {
-      const key = `${fact.key} ${fact.session}`;
-      const known = facts.get(key);
-      facts.set(key, known ? mergeFacts(known, fact) : fact);
-    },
+    fact: (fact: Fact): void => addFact(facts, fact),
     flaw: (flaw: Flaw): void => noteFlaw(flaws, flaw),
   };
   const count = (chunk: Buffer): Buffer => {
     bytes += chunk.length;
     hash?.update(chunk);
+    onRead?.(chunk.length);
     return chunk;
   };
   async function* counted(stream: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
@@ -75,7 +80,7 @@ export async function readInput(input: Input, options: ReadOptions): Promise<Rea
     !input.named && !decoder.state.format && flaws.length > 0 && bytes > FOREIGN_AFTER_BYTES;
   let failure: string | undefined;
   try {
-    if (input.path !== STDIN && statSync(input.path).isFile()) {
+    if (input.isFile) {
       fd = openSync(input.path, "r");
       plain = !layerOf(readRange(fd, 0, 4));
     }
@@ -107,7 +112,7 @@ export async function readInput(input: Input, options: ReadOptions): Promise<Rea
     input,
     format,
     unrecognised,
-    facts: [...facts.values()],
+    facts,
     flaws,
     failure,
     cutOff: turnOpen,

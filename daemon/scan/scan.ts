@@ -4,17 +4,14 @@ import { sumOf } from "../../probes/collections.ts";
 import { compareText } from "../../probes/facts.ts";
 import { canonicalModel } from "../../probes/models.ts";
 import { DEFAULT_PROBE_SETTINGS, type ProbeSettings } from "../../probes/probe-settings.ts";
-import { runProbes } from "../../probes/run-probes.ts";
 import { reportSession, type Session } from "../../probes/session-report.ts";
 import { tellStory } from "../../probes/story/story.ts";
 import { ratesOf, tally, tallyBy } from "../../probes/tally.ts";
 import { reasonOf, UserError } from "../../probes/user-error.ts";
-import { decodeOptions } from "../decode-options.ts";
 import { VERSION } from "../version.ts";
+import { auditAll } from "./audit-all.ts";
 import { account } from "./coverage.ts";
 import { findInputs } from "./find-inputs.ts";
-import { type JoinedSession, joinSessions } from "./join-sessions.ts";
-import { readAll } from "./read-all.ts";
 import type { Report } from "./report.ts";
 
 export interface ScanOptions {
@@ -29,9 +26,6 @@ export interface ScanOptions {
   settings?: Partial<ProbeSettings> & { file?: string | null };
   onProgress?: (bytesRead: number, bytesInAll: number) => void;
 }
-
-/** An unfinished run whose file changed this recently is taken to be still going. */
-const RECENT_MS = 60_000;
 
 function settingsFor({ expect, settings }: ScanOptions): ProbeSettings {
   const given = { ...DEFAULT_PROBE_SETTINGS, ...settings };
@@ -56,23 +50,6 @@ export function groupOf(session: Session, pattern: RegExp): string | null {
   return match ? (match[1] ?? match[0]) : null;
 }
 
-function audit({ id, facts, readings }: JoinedSession, settings: ProbeSettings): Session {
-  const story = tellStory(id, [...facts.values()], settings, true);
-  const findings = runProbes(story).map(({ finding }) => finding);
-  const session = reportSession(
-    story,
-    findings,
-    [...readings].map((reading) => reading.input.path),
-  );
-  return { ...session, unfinished: session.unfinished || [...readings].some((reading) => reading.cutOff) };
-}
-
-function isInProgress(session: Session, { readings }: JoinedSession): boolean {
-  return [...readings].some(
-    ({ grew, modifiedAt }) => grew || (session.unfinished && Date.now() - modifiedAt < RECENT_MS),
-  );
-}
-
 function exitCodeOf({ sessions, coverage, refusalLimitExceeded }: Omit<Report, "exitCode">): Report["exitCode"] {
   const warned = sessions.some((session) => session.findings.some((finding) => finding.severity !== "info"));
   if (warned || refusalLimitExceeded.length > 0) return 1;
@@ -91,18 +68,13 @@ export async function scan(paths: readonly string[], options: ScanOptions = {}):
   const pattern = options.groupBy === undefined ? undefined : compile(options.groupBy);
   const inputs = findInputs(paths);
   const bytesInAll = sumOf(inputs.files, (file) => file.bytes);
-  let bytesRead = 0;
-  const readings = await readAll(inputs.files, { ...decodeOptions(settings), hash: hashes }, (bytes) => {
-    bytesRead += bytes;
-    options.onProgress?.(bytesRead, bytesInAll);
-  });
-
+  const audits = await auditAll(inputs.files, { settings, hash: hashes }, (bytes) =>
+    options.onProgress?.(bytes, bytesInAll),
+  );
+  const readings = audits.flatMap(({ files }) => files).sort((a, b) => compareText(a.input.path, b.input.path));
   const { coverage, lostRuns } = account(inputs, readings);
-  const sessions = joinSessions(readings).map((joined) => {
-    const session = audit(joined, settings);
-    if (isInProgress(session, joined)) coverage.inProgress.push(session.id);
-    return session;
-  });
+  coverage.inProgress = audits.flatMap(({ inProgress }) => inProgress).sort();
+  const sessions = audits.flatMap((audit) => audit.sessions);
   for (const file of lostRuns)
     sessions.push(reportSession(tellStory(`unread:${file}`, [], settings, true), [], [file]));
   if (sessions.length === 0 && coverage.problems.length === 0) {

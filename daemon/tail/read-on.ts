@@ -11,7 +11,7 @@ import { readChunks, readRange, zstdDecoder } from "../file-bytes.ts";
 import { noteFlaw } from "../scan/read-input.ts";
 import { signatureOf } from "./walk.ts";
 
-/** A step ends at the first line's end after this much, so that a long file does not hold up a live one. */
+/** A step reads about this much, so that a long file does not hold up a live one. */
 const STEP_BYTES = 256 * 1024;
 const FINGERPRINT_BYTES = 4096;
 
@@ -102,9 +102,9 @@ function readOpenFile(
   }
 
   let reached = from;
-  const isEnough = (): boolean => decoder.position.offset > from && reached - from >= STEP_BYTES;
+  const isEnough = (): boolean => decoder.position.offset > from && reached - from >= STEP_BYTES / 2;
   for (const end of [historyEnds, stats.size]) {
-    for (const chunk of isEnough() ? [] : readChunks(fd, reached, end)) {
+    for (const chunk of isEnough() ? [] : readChunks(fd, reached, end, STEP_BYTES)) {
       history = end === historyEnds;
       decoder.push(chunk);
       reached += chunk.length;

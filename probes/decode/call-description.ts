@@ -23,7 +23,22 @@ function fingerprint(effect: Effect, tool: string, input: () => string): string 
   return effect === "read" ? "" : digest(`${tool} ${input()}`);
 }
 
+/** Sessions run the same few commands again and again, and parsing is the dearest part of reading them. */
+const remembered = new WeakMap<readonly ExtraRule[], Map<string, CallDescription>>();
+const MOST_REMEMBERED = 500;
+const LONGEST_REMEMBERED = 300;
+
 export function describeCommand(tool: string, command: string, rules: readonly ExtraRule[]): CallDescription {
+  if (command.length > LONGEST_REMEMBERED) return judgeCommand(tool, command, rules);
+  const known = remembered.get(rules) ?? new Map<string, CallDescription>();
+  const key = `${tool} ${command}`;
+  const description = known.get(key) ?? judgeCommand(tool, command, rules);
+  if (known.size >= MOST_REMEMBERED) known.clear();
+  remembered.set(rules, known.set(key, description));
+  return description;
+}
+
+function judgeCommand(tool: string, command: string, rules: readonly ExtraRule[]): CallDescription {
   const effect = strictest(classifyCommand(command, rules), extraToolEffect(tool, rules));
   // A second model often writes the same command with other quotes and spacing.
   const bare = (): string =>

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { joinSessions } from "../../daemon/scan/join-sessions.ts";
 import { Ingest } from "../../daemon/tail/ingest.ts";
 import { walk } from "../../daemon/tail/walk.ts";
+import { addFact } from "../../probes/merge.ts";
 import { DEFAULT_PROBE_SETTINGS } from "../../probes/probe-settings.ts";
 import { runProbes } from "../../probes/run-probes.ts";
 import { detailSession } from "../../probes/session-detail.ts";
@@ -33,7 +34,11 @@ export function recorded(run) {
 /** Every session in these files, in detail. `finished: false` is the daemon's view. */
 export function examineAll(files, { finished = true, ...given } = {}) {
   const settings = { ...DEFAULT_PROBE_SETTINGS, ...given };
-  const readings = Object.entries(files).map(([file, text]) => decode(text, { file, rules: settings.effectRules }));
+  const readings = Object.entries(files).map(([file, text]) => {
+    const facts = new Map();
+    for (const fact of decode(text, { file, rules: settings.effectRules }).facts) addFact(facts, fact);
+    return { facts };
+  });
   return joinSessions(readings).map(({ id, facts }) => {
     const story = tellStory(id, [...facts.values()], settings, finished);
     return detailSession(

@@ -1,0 +1,74 @@
+/** Reads some files and audits the sessions in them, as if there were no other files. */
+
+import { canBeCopied } from "../../probes/ownership.ts";
+import type { ProbeSettings } from "../../probes/probe-settings.ts";
+import { runProbes } from "../../probes/run-probes.ts";
+import { reportSession, type Session } from "../../probes/session-report.ts";
+import { tellStory } from "../../probes/story/story.ts";
+import { decodeOptions } from "../decode-options.ts";
+import type { Input } from "./find-inputs.ts";
+import { type JoinedSession, joinSessions } from "./join-sessions.ts";
+import { type FileAccount, type Reading, readInput } from "./read-input.ts";
+
+export interface AuditOptions {
+  settings: ProbeSettings;
+  hash: boolean;
+}
+
+export interface Audit {
+  files: FileAccount[];
+  sessions: Session[];
+  /** Sessions that were still being written. */
+  inProgress: string[];
+  /** Session ids and copyable facts' keys, a line each. Two batches that share one must be audited together. */
+  claims: string;
+}
+
+/** An unfinished run whose file changed this recently is taken to be still going. */
+const RECENT_MS = 60_000;
+
+function auditSession({ id, facts, readings }: JoinedSession, settings: ProbeSettings): Session {
+  const story = tellStory(id, [...facts.values()], settings, true);
+  const findings = runProbes(story).map(({ finding }) => finding);
+  const session = reportSession(
+    story,
+    findings,
+    [...readings].map((reading) => reading.input.path),
+  );
+  return { ...session, unfinished: session.unfinished || [...readings].some((reading) => reading.cutOff) };
+}
+
+function isInProgress(session: Session, { readings }: JoinedSession): boolean {
+  return [...readings].some(
+    ({ grew, modifiedAt }) => grew || (session.unfinished && Date.now() - modifiedAt < RECENT_MS),
+  );
+}
+
+function claimsOf(readings: readonly Reading[]): string {
+  const claims = readings.flatMap(({ facts }) =>
+    [...facts].map(([id, own]) => [id, ...[...own.values()].filter(canBeCopied).map(({ key }) => key)].join("\n")),
+  );
+  return claims.join("\n");
+}
+
+export async function auditBatch(
+  inputs: readonly Input[],
+  { settings, hash }: AuditOptions,
+  onRead?: (bytes: number) => void,
+): Promise<Audit> {
+  const options = { ...decodeOptions(settings), hash };
+  const readings: Reading[] = [];
+  for (const input of inputs) readings.push(await readInput(input, options, onRead));
+  const audit: Audit = {
+    files: readings.map(({ facts, ...file }) => file),
+    sessions: [],
+    inProgress: [],
+    claims: claimsOf(readings),
+  };
+  for (const joined of joinSessions(readings)) {
+    const session = auditSession(joined, settings);
+    audit.sessions.push(session);
+    if (isInProgress(session, joined)) audit.inProgress.push(session.id);
+  }
+  return audit;
+}

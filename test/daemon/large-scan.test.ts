@@ -1,0 +1,28 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { auditBatch } from "../../daemon/scan/audit-batch.ts";
+import { findInputs } from "../../daemon/scan/find-inputs.ts";
+import { DEFAULT_PROBE_SETTINGS } from "../../probes/probe-settings.ts";
+import { RUNS } from "../support/pipeline.ts";
+import { test } from "../support/test.ts";
+import { switched, toolUse } from "../support/transcript.ts";
+
+test("a history large enough to split among threads gives the sessions of one pass, forks and joined output included", async ({
+  box,
+}) => {
+  cpSync(RUNS, box.projects, { recursive: true });
+  for (let n = 0; n < 6; n++) {
+    const session = box.add(switched().result(toolUse("Read", {}), "text ".repeat(1_500_000)));
+    const fork = session.session.replace(/^./, "f");
+    if (n % 2) box.append(`-shop/${fork}.jsonl`, session.text.replaceAll(session.session, fork));
+  }
+  const { sessions } = await box.json(["scan", box.projects]);
+  const inOnePass = await auditBatch(findInputs([box.projects]).files, {
+    settings: DEFAULT_PROBE_SETTINGS,
+    hash: false,
+  });
+  const byId = (some) => Object.fromEntries(some.map((session) => [session.id, session]));
+  expect(sessions).toHaveLength(inOnePass.sessions.length);
+  expect(byId(sessions)).toEqual(byId(inOnePass.sessions));
+});
