@@ -1,5 +1,4 @@
 import { cpSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "vitest";
 import { auditBatch } from "../../daemon/scan/audit-batch.ts";
 import { findInputs } from "../../daemon/scan/find-inputs.ts";
