@@ -3,6 +3,8 @@
 import { groupBy, unique } from "../probes/collections.ts";
 import { type Alert, type Finding, type Kind, type Severity, worstSeverity } from "../probes/finding.ts";
 import { displayName } from "../probes/models.ts";
+import type { IncidentCost } from "../probes/session-detail.ts";
+import type { Cost } from "../probes/story/cost.ts";
 import { plain, plural } from "../probes/text.ts";
 
 /** Plain text, for any sink to dress. */
@@ -26,6 +28,23 @@ export function projectName(project: string | null): string {
 
 export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? "under $0.01" : `$${usd.toFixed(2)}`;
+}
+
+export function price({ usd, unpriced }: Omit<Cost, "byModel">): string {
+  if (usd === null) return "unpriced";
+  return unpriced.length > 0 ? `${dollars(usd)} plus unpriced ${unpriced.map(displayName).join(", ")}` : dollars(usd);
+}
+
+/** "cache rewrite $0.50", for each part that used any tokens. */
+export function incidentParts({ cacheRewrite, switchBack, refusedAttempts, extraAgents }: IncidentCost): string[] {
+  return Object.entries({
+    "cache rewrite": cacheRewrite,
+    "switch back": switchBack,
+    "refused attempts": refusedAttempts,
+    "extra agents": extraAgents,
+  })
+    .filter(([, cost]) => Object.keys(cost.byModel).length > 0)
+    .map(([name, cost]) => `${name} ${price(cost)}`);
 }
 
 export function sessionTitle(project: string | null, id: string): string {

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
-import { dollars } from "../../notifier/wording.ts";
 import type { ModelState } from "../../probes/model-state.ts";
 import { displayName } from "../../probes/models.ts";
 import { isInside } from "../../probes/probe-settings.ts";
-import type { Cost } from "../../probes/story/cost.ts";
 import { plain } from "../../probes/text.ts";
+
+export { price } from "../../notifier/wording.ts";
 
 /** Local time, to the minute. */
 export function dateTime(at: string | number | null): string {
@@ -29,11 +29,6 @@ export function shortPath(path: string): string {
 
 export function place(file: string, line: number | null): string {
   return line === null ? shortPath(file) : `${shortPath(file)}:${line}`;
-}
-
-export function price({ usd, unpriced }: Cost): string {
-  if (usd === null) return "unpriced";
-  return unpriced.length > 0 ? `${dollars(usd)} plus unpriced ${unpriced.map(displayName).join(", ")}` : dollars(usd);
 }
 
 export function modelNow({ model, chosen, displacedBy }: ModelState): string {

@@ -2,7 +2,7 @@
 
 import { SEVERITY_STYLE } from "../../notifier/colour.ts";
 import { clockTime } from "../../notifier/terminal.ts";
-import { aftermathOf, sessionTitle, shortId } from "../../notifier/wording.ts";
+import { aftermathOf, incidentParts, sessionTitle, shortId } from "../../notifier/wording.ts";
 import { groupBy, sumOf, unique } from "../../probes/collections.ts";
 import type { Finding } from "../../probes/finding.ts";
 import { displayName } from "../../probes/models.ts";
@@ -119,15 +119,9 @@ function isEmpty(cost: Cost): boolean {
   return Object.keys(cost.byModel).length === 0;
 }
 
-function incidentLine({ at, agentId, cacheRewrite, switchBack, refusedAttempts, extraAgents }: IncidentCost): string[] {
-  const parts = Object.entries({
-    "cache rewrite": cacheRewrite,
-    "switch back": switchBack,
-    "refused attempts": refusedAttempts,
-    "extra agents": extraAgents,
-  })
-    .filter(([, cost]) => !isEmpty(cost))
-    .map(([name, cost]) => `${name} ${price(cost)}`);
+function incidentLine(incident: IncidentCost): string[] {
+  const { at, agentId } = incident;
+  const parts = incidentParts(incident);
   return parts.length === 0
     ? []
     : [plain(`Incident at ${clockTime(at)}${agentId ? ` in agent ${shortId(agentId)}` : ""}: ${parts.join(", ")}`)];
@@ -140,7 +134,7 @@ function costLines({ cost, sideCost, incidents }: SessionDetail, most: number): 
     it.cacheWrite + it.cacheWriteHour,
     it.cacheRead,
     it.output,
-    price({ usd: it.usd, unpriced: [], byModel: {} }),
+    price({ usd: it.usd, unpriced: [] }),
   ]);
   return [
     ...(rows.length > 0 ? table(["", "input", "cache write", "cache read", "output", ""], rows) : []),
