@@ -20,6 +20,25 @@ await build({
 });
 chmodSync("dist/swapwatch.js", 0o755);
 
+const page = (file: string): string => `notifier/dashboard/${file}`;
+await build({
+  entryPoints: { app: page("main.tsx"), style: page("style.css"), index: page("index.html"), icon: page("icon.svg") },
+  outdir: "dist/dashboard",
+  loader: { ".html": "copy", ".svg": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2023",
+  logLevel: "warning",
+  plugins: [
+    {
+      // The page shares the terminal's wording, from modules whose other exports need Node. Those are shaken out.
+      name: "unused-node-imports",
+      setup: (bundler) => bundler.onResolve({ filter: /^node:/ }, () => ({ external: true, sideEffects: false })),
+    },
+  ],
+});
+
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"], {
   stdio: "inherit",
 });

@@ -5,6 +5,7 @@ import { VERSION } from "../daemon/version.ts";
 import { addAudit } from "./definitions/audit.ts";
 import { addProxy } from "./definitions/proxy.ts";
 import { addQueries } from "./definitions/queries.ts";
+import { addSharing } from "./definitions/share.ts";
 import { addWatching } from "./definitions/watch.ts";
 
 export function buildProgram(): Command {
@@ -14,6 +15,7 @@ export function buildProgram(): Command {
     .exitOverride();
   addWatching(program);
   addQueries(program);
+  addSharing(program);
   addAudit(program);
   addProxy(program);
   return program;

@@ -4,6 +4,7 @@ import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Logger } from "pino";
 import { type AlertLog, Delivery } from "../notifier/delivery.ts";
+import { Heartbeat } from "../notifier/heartbeat.ts";
 import type { Sink } from "../notifier/sink.ts";
 import { AlertFeed } from "../notifier/websocket.ts";
 import { unique } from "../probes/collections.ts";
@@ -12,10 +13,13 @@ import { plural } from "../probes/text.ts";
 import { UserError } from "../probes/user-error.ts";
 import { alertsAfter, enrolSinks, lastSeq, listSinks, saveSink } from "../store/alerts.ts";
 import { lockStore } from "../store/lock.ts";
+import { isMuted } from "../store/mutes.ts";
 import { countStored } from "../store/sessions.ts";
 import { explainStoreError, isCorruption, openStore, type Store, setStoreAside, storePath } from "../store/store.ts";
+import { Changes } from "./http/changes.ts";
 import { startServer } from "./http/server.ts";
 import { type Places, transcriptRoots } from "./places.ts";
+import { takePulse } from "./pulse.ts";
 import type { Settings } from "./settings.ts";
 import { loadToken, prepareStateFolder, readAddress, removeAddress, writeAddress } from "./state-files.ts";
 import type { DaemonStatus } from "./status.ts";
@@ -81,11 +85,12 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
   const token = loadToken(places.state);
   const alerts = alertLogOf(store);
   const feed = new AlertFeed(alerts);
+  const changes = new Changes();
   enrolSinks(
     store,
     sinks.map((sink) => sink.name),
   );
-  const deliveries = sinks.map((sink) => new Delivery(sink, alerts, log));
+  const deliveries = sinks.map((sink) => new Delivery(sink, alerts, log, (alert) => isMuted(store, alert, Date.now())));
   cleanUps.push(() => Promise.all(deliveries.map((delivery) => delivery.stop())));
 
   let fail: (error: unknown) => void;
@@ -103,6 +108,7 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
     log,
     onCorruption: (error) => fail(error),
     onCommit(added) {
+      changes.wake();
       if (added === 0) return;
       feed.wake();
       for (const delivery of deliveries) delivery.wake();
@@ -110,6 +116,8 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
   });
   cleanUps.push(() => tailer.stop());
 
+  const listener = sinks.find((sink) => sink.heartbeat)?.heartbeat;
+  const heartbeat = listener && new Heartbeat(listener, () => takePulse(store, status(), Date.now()), log);
   const status = (): DaemonStatus => ({
     pid: process.pid,
     port: server.port,
@@ -120,14 +128,17 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
     roots,
     ...tailer.status,
     sinks: deliveries.map((delivery) => delivery.progress),
+    heartbeat: heartbeat?.progress ?? null,
     websocketClients: feed.size,
   });
-  const server = await startServer({ port: settings.port, token, feed, status });
+  const server = await startServer({ port: settings.port, token, feed, changes, store, settings, status, log });
   cleanUps.push(() => server.close());
   writeAddress(places.state, { pid: process.pid, port: server.port, token });
   cleanUps.push(() => removeAddress(places.state));
 
   for (const delivery of deliveries) delivery.wake();
+  heartbeat?.start();
+  cleanUps.push(() => heartbeat?.stop());
   options.onReady?.(status, tailer.caughtUp);
   if (tailer.readsHistory) void tailer.caughtUp.then(() => summariseHistory(store, log));
   await ended;

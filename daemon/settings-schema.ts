@@ -1,6 +1,8 @@
 /** What config.json may hold. docs/settings.md explains each key. */
 
 import * as z from "zod/mini";
+import { webhookName } from "../notifier/webhook.ts";
+import { SEVERITIES } from "../probes/finding.ts";
 import { canonicalModel } from "../probes/models.ts";
 
 z.config(z.locales.en());
@@ -31,6 +33,34 @@ const effectRule = z
     ),
   );
 
+const BUILT_IN_SINKS = ["terminal", "desktop", "websocket", "otlp"];
+const sharing = { minSeverity: z.optional(z.enum(SEVERITIES)), details: z.optional(z.boolean()) };
+
+const webhook = z
+  .strictObject({
+    url: z
+      .string()
+      .check(
+        z.refine(
+          (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
+          "it must be an address that starts with http:// or https://",
+        ),
+      ),
+    format: z.optional(z.enum(["json", "slack", "ntfy"])),
+    name: z.optional(z.string().check(z.regex(/^[\w-]{1,40}$/, "it may hold up to 40 letters, digits and dashes"))),
+    secret: z.optional(word),
+    token: z.optional(z.string().check(z.regex(/^[!-~]+$/, "it must be printable ASCII with no spaces"))),
+    ...sharing,
+  })
+  .check(z.refine(({ secret, format = "json" }) => !secret || format === "json", 'only "json" takes a "secret"'));
+
+const webhooks = z.array(webhook).check(
+  z.refine((all) => {
+    const names = [...BUILT_IN_SINKS, ...all.map(webhookName)];
+    return new Set(names).size === names.length;
+  }, 'two sinks have one name, so each needs a "name" of its own'),
+);
+
 export const settingsSchema = z.partial(
   z.strictObject({
     watch: z.array(word),
@@ -43,6 +73,13 @@ export const settingsSchema = z.partial(
     acceptedSwitches: z.array(z.strictObject({ from: model, to: model })),
     agentBurst: z.partial(z.strictObject({ perMinute: count, total: count })),
     effectRules: z.array(effectRule),
+    machineName: word,
+    webhooks,
+    otlp: z.strictObject({
+      enabled: z.boolean(),
+      heartbeatSeconds: z.optional(count.check(z.lte(86_400))),
+      ...sharing,
+    }),
     prices: z.record(word, z.strictObject({ input: price, cacheRead: price, output: price })),
   }),
 );

@@ -1,6 +1,6 @@
 /** What only the running daemon knows about itself, and how other commands ask for it. */
 
-import { get } from "node:http";
+import { request } from "node:http";
 import { json } from "node:stream/consumers";
 import { object } from "../probes/decode/json.ts";
 import type { SinkRecord } from "../store/alerts.ts";
@@ -16,28 +16,36 @@ export interface DaemonStatus extends TailerStatus {
   lastSeq: number;
   roots: string[];
   sinks: SinkRecord[];
+  /** Null unless the OTLP export is on. */
+  heartbeat: { sentAt: string | null; error: string | null } | null;
   websocketClients: number;
 }
 
 const TIMEOUT_MS = 3000;
 
-/** Undefined when no daemon answers. */
-export function askDaemon(state: string): Promise<DaemonStatus | undefined> {
+/** The JSON that it answers with. Undefined when no daemon answers. */
+export function callDaemon(state: string, method: "GET" | "POST", path: string): Promise<unknown> {
   const address = readAddress(state);
   return new Promise((resolve) => {
     if (!address) return resolve(undefined);
-    const headers = { authorization: `Bearer ${address.token}` };
     const options = {
       host: "127.0.0.1",
       port: address.port,
-      path: "/api/status",
-      headers,
+      method,
+      path,
+      headers: { authorization: `Bearer ${address.token}` },
       agent: false,
       signal: AbortSignal.timeout(TIMEOUT_MS),
     };
-    get(options, async (response) => {
-      const status = await json(response).catch(() => undefined);
-      resolve(object(status).pid === address.pid ? (status as DaemonStatus) : undefined);
-    }).on("error", () => resolve(undefined));
+    request(options, (response) => resolve(json(response).catch(() => undefined)))
+      .on("error", () => resolve(undefined))
+      .end();
   });
+}
+
+/** Undefined when no daemon answers. */
+export async function askDaemon(state: string): Promise<DaemonStatus | undefined> {
+  const status = await callDaemon(state, "GET", "/api/status");
+  const { pid } = object(status);
+  return pid !== undefined && pid === readAddress(state)?.pid ? (status as DaemonStatus) : undefined;
 }

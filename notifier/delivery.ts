@@ -1,5 +1,5 @@
 /**
- * Takes one sink through the alert log: filter, group, send with retry, then record.
+ * Takes one sink through the alert log: filter, mute, group, send with retry, then record.
  * The position moves only after a send, so a crash repeats an alert and never loses one.
  */
 
@@ -41,6 +41,7 @@ export class Delivery {
     private readonly sink: Sink,
     private readonly alerts: AlertLog,
     private readonly log: Logger,
+    private readonly isMuted: (alert: Alert) => boolean = () => false,
   ) {
     this.progress = alerts.progressOf(sink.name) ?? { name: sink.name, position: 0, failures: 0, error: null };
     this.seen = this.progress.position;
@@ -73,14 +74,16 @@ export class Delivery {
     const { sink, grouper } = this;
     while (!this.stopping.signal.aborted) {
       const page = this.alerts.after(this.seen, sink.pace === "grouped" ? PAGE : sink.pace);
-      const wanted = page.filter((alert) => sink.wants(alert));
+      const wanted = page.filter((alert) => this.wants(alert));
       if (sink.pace === "grouped") for (const alert of wanted) grouper.add(alert);
       else if (wanted.length > 0) await this.send(wanted);
       this.seen = page.at(-1)?.seq ?? this.seen;
 
       const due = page.length > 0 ? [] : grouper.due(performance.now());
       if (due.length > 0) {
-        await this.send(due);
+        // A mute may have come while these were held.
+        const unmuted = due.filter((alert) => this.wants(alert));
+        if (unmuted.length > 0) await this.send(unmuted);
         grouper.sent(due, performance.now());
       }
       this.record(Math.min(this.seen, grouper.firstHeld - 1));
@@ -88,6 +91,10 @@ export class Delivery {
     }
     this.failuresInARow = 0;
     return Math.max(0, grouper.nextDueAt - performance.now());
+  }
+
+  private wants(alert: Alert): boolean {
+    return this.sink.wants(alert) && !(this.sink.mutable && this.isMuted(alert));
   }
 
   private async send(alerts: Alert[]): Promise<void> {

@@ -47,6 +47,7 @@ export function desktopSink(): Sink {
   return {
     name: "desktop",
     pace: "grouped",
+    mutable: true,
     wants: (alert) => alert.finding.severity !== "info",
     send: (alerts, signal) => showOnDesktop(composeNotice(alerts), signal),
   };

@@ -9,9 +9,28 @@ export interface Sink {
    * A number is for a program or a log: `send` gets every alert in order, at most that many at once.
    */
   pace: "grouped" | number;
+  /** It notifies, as opposed to keeping a record, so a mute holds its alerts back. */
+  mutable?: boolean;
   wants(alert: Alert): boolean;
   /** Resolves once the alerts have arrived. After a rejection they are sent again. */
   send(alerts: Alert[], signal: AbortSignal): Promise<void>;
+  /** For a receiver that must tell a quiet machine from a dead one. */
+  heartbeat?: { everyMs: number; send(pulse: Pulse, signal: AbortSignal): Promise<void> };
+}
+
+/** What a heartbeat says. It may leave the machine, so it holds only counts and times. */
+export interface Pulse {
+  stopping: boolean;
+  uptimeSeconds: number;
+  /** Since the latest record of any session. */
+  idleSeconds: number | null;
+  liveSessions: number;
+  displacedSessions: number;
+  files: number;
+  backlog: number;
+  lastSeq: number;
+  failingSinks: number;
+  storeWritable: boolean;
 }
 
 /** A failure that says when to try again. */

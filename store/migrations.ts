@@ -7,6 +7,19 @@ const countedValues = (row: "new" | "old"): string =>
 const count = (row: "new" | "old", step: 1 | -1): string =>
   `INSERT INTO call_counts VALUES (${countedValues(row)}, ${step}) ON CONFLICT DO UPDATE SET calls = calls + ${step};`;
 const iso = (column: string): string => `strftime('%Y-%m-%dT%H:%M:%fZ', ${column} / 1000.0, 'unixepoch')`;
+const bump = (name: string, labels: string, when = "true"): string =>
+  `INSERT INTO counters SELECT '${name}', ${labels}, 1 WHERE ${when} ON CONFLICT DO UPDATE SET total = total + 1;`;
+const fieldsOf = (body: string, fields: string[]): string =>
+  `json_array(${fields.map((field) => `${body} ->> '$.${field}'`)})`;
+/** A finding is stored again at every change, and counts again only when these fields change. */
+const bumpFinding = (name: string, fields: string[], when = "true"): string =>
+  bump(
+    name,
+    fieldsOf("new.body", fields),
+    `${when} AND NOT EXISTS (SELECT 1 FROM finding_rows WHERE session = new.session AND key = new.key
+       AND ${fieldsOf("body", fields)} = ${fieldsOf("new.body", fields)})`,
+  );
+const ran = (row: "new" | "old"): string => `(${row}.outcome IN ('ran', 'failed') AND ${row}.class != 'agent')`;
 
 const FIRST_SCHEMA = `
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -101,6 +114,22 @@ CREATE TABLE sinks (
   failures INTEGER NOT NULL DEFAULT 0,
   error TEXT                   -- why the last try failed, until one succeeds
 ) WITHOUT ROWID;
+
+CREATE TABLE mutes (id INTEGER PRIMARY KEY, session TEXT, project TEXT, kind TEXT, since INTEGER NOT NULL, until INTEGER NOT NULL);
+
+-- For /metrics. Prometheus takes any fall for a restart, so neither a withdrawal nor a prune takes from these.
+CREATE TABLE counters (name TEXT NOT NULL, labels TEXT NOT NULL, total INTEGER NOT NULL, UNIQUE (name, labels));
+CREATE TRIGGER bump_finding BEFORE INSERT ON finding_rows BEGIN
+  ${bumpFinding("findings", ["kind", "severity"])}
+  ${bumpFinding("switches", ["cause", "from", "to"], "new.body ->> 'kind' = 'model-switch'")}
+END;
+CREATE TRIGGER bump_alert AFTER INSERT ON alert_rows WHEN new.body ->> 'change' != 'withdrawn' BEGIN
+  ${bump("alerts", fieldsOf("new.body", ["finding.kind", "finding.severity"]))}
+END;
+CREATE TRIGGER bump_new_call AFTER INSERT ON ledger WHEN ${ran("new")} BEGIN ${bump("calls", "json_array(new.class)")} END;
+CREATE TRIGGER bump_changed_call AFTER UPDATE ON ledger WHEN ${ran("new")} AND NOT ${ran("old")} BEGIN
+  ${bump("calls", "json_array(new.class)")}
+END;
 
 CREATE VIEW sessions AS
 SELECT name AS id, client, client_version, project, ${iso("first_at")} AS started_at, ${iso("last_at")} AS last_at,

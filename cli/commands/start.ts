@@ -3,8 +3,8 @@ import { runDaemon } from "../../daemon/daemon.ts";
 import { createLog } from "../../daemon/log.ts";
 import { findPlaces } from "../../daemon/places.ts";
 import { loadSettings } from "../../daemon/settings.ts";
+import { configuredSinks } from "../../daemon/sinks.ts";
 import type { DaemonStatus } from "../../daemon/status.ts";
-import { desktopSink } from "../../notifier/desktop.ts";
 import { terminalSink } from "../../notifier/terminal.ts";
 import { plural } from "../../probes/text.ts";
 import { progressLine } from "../output.ts";
@@ -40,7 +40,7 @@ export async function start(options: StartOptions): Promise<void> {
   process.stdout.on("error", () => {});
   const sinks = [
     terminalSink(process.stdout, options.json ?? false),
-    ...(options.desktop && given.desktop !== false ? [desktopSink()] : []),
+    ...(await configuredSinks(settings, options.desktop, (message) => log.warn(message))),
   ];
   await runDaemon({
     places,
@@ -53,7 +53,7 @@ export async function start(options: StartOptions): Promise<void> {
       const present = roots.filter((root) => root !== places.journals && existsSync(root)).map(shortPath);
       const watching =
         present.length > 0 ? `Watching ${present.join(", ")}` : `Waiting for ${shortPath(roots[0] ?? "")} to appear`;
-      log.info({ roots, port }, `${watching}. Listening on 127.0.0.1:${port}.`);
+      log.info({ roots, port }, `${watching}. Listening on 127.0.0.1:${port}; "swapwatch open" shows the dashboard.`);
       for (const folder of settings.watch.filter((it) => !existsSync(it)))
         log.warn(`${folder} does not exist; it is watched once it does.`);
       if (process.stderr.isTTY) void showProgress(status, caughtUp);

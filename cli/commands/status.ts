@@ -2,14 +2,13 @@ import { findPlaces } from "../../daemon/places.ts";
 import { askDaemon, type DaemonStatus } from "../../daemon/status.ts";
 import { lastSeq, listSinks } from "../../store/alerts.ts";
 import { listProblems } from "../../store/files.ts";
+import { listMutes } from "../../store/mutes.ts";
+import { LIVE_FOR_MS } from "../../store/overview.ts";
 import { listSessions } from "../../store/sessions.ts";
 import { openStoreToRead, type Store, storePath } from "../../store/store.ts";
 import { printJson, printLines } from "../output.ts";
 import { explainingStoreErrors } from "../read-store.ts";
 import { renderStatus, type Status } from "../render/status.ts";
-
-/** Nothing says that an idle session is still open, so one counts as live for this long after its last record. */
-const LIVE_FOR_MS = 60 * 60 * 1000;
 
 function gather(daemon: DaemonStatus | undefined, store: Store | undefined, path: string): Status {
   const seq = daemon?.lastSeq ?? (store ? lastSeq(store) : 0);
@@ -32,6 +31,8 @@ function gather(daemon: DaemonStatus | undefined, store: Store | undefined, path
     backlog: daemon?.backlog ?? null,
     watcherTrouble: daemon?.watcherTrouble ?? null,
     sinks: sinks.map(({ name, position, failures, error }) => ({ name, waiting: seq - position, failures, error })),
+    heartbeat: daemon?.heartbeat ?? null,
+    mutes: store ? listMutes(store, Date.now()) : [],
     sessions: recent
       .filter((session) => !session.ended)
       .map(({ rowId, ended, firstAt, lastAt, ...session }) => ({

@@ -1,8 +1,10 @@
 import type { DaemonStatus } from "../../daemon/status.ts";
+import { shortId } from "../../notifier/wording.ts";
 import { plain, plural } from "../../probes/text.ts";
 import type { FileProblem } from "../../store/files.ts";
+import type { Mute } from "../../store/mutes.ts";
 import { paint } from "../output.ts";
-import { dateTime, place } from "./format.ts";
+import { dateTime, place, shortPath } from "./format.ts";
 import { type ListedSession, sessionTable } from "./session-table.ts";
 import { atMost, section } from "./table.ts";
 
@@ -15,6 +17,8 @@ export interface Status {
   backlog: number | null;
   watcherTrouble: string | null;
   sinks: { name: string; waiting: number; failures: number; error: string | null }[];
+  heartbeat: DaemonStatus["heartbeat"];
+  mutes: Mute[];
   sessions: ListedSession[];
   problems: FileProblem[];
 }
@@ -34,13 +38,23 @@ function daemonLines({ daemon, backlog, store, watcherTrouble }: Status): string
   ];
 }
 
-function sinkLines({ sinks, daemon }: Status): string[] {
+function heartbeatLines(heartbeat: Status["heartbeat"]): string[] {
+  if (heartbeat?.error) return [paint("red", plain(`heartbeat: failing: ${heartbeat.error}`))];
+  return heartbeat?.sentAt ? [`heartbeat: last sent ${dateTime(heartbeat.sentAt)}`] : [];
+}
+
+export function describeMute({ session, project, kind, until }: Mute): string {
+  const parts = [kind, session && `session ${shortId(session)}`, project && `project ${shortPath(project)}`];
+  return plain(`${parts.filter(Boolean).join(" in ")} until ${dateTime(until)}`);
+}
+
+function sinkLines({ sinks, daemon, heartbeat }: Status): string[] {
   const lines = sinks.map(({ name, waiting, error }) => {
     const behind = waiting > 0 ? ` (${plural(waiting, "alert")} waiting)` : "";
     return error === null ? plain(`${name}: ok${behind}`) : paint("red", plain(`${name}: failing${behind}: ${error}`));
   });
   return daemon
-    ? [...lines, `websocket: ${plural(daemon.websocketClients, "client")}`]
+    ? [...lines, ...heartbeatLines(heartbeat), `websocket: ${plural(daemon.websocketClients, "client")}`]
     : lines.filter((_, index) => sinks[index]?.waiting);
 }
 
@@ -51,6 +65,10 @@ export function renderStatus(status: Status): string[] {
     ...daemonLines(status),
     ...section("Live sessions", status.store.id === null ? [] : atMost(21, sessions, "swapwatch sessions")),
     ...section("Sinks", sinkLines(status)),
+    ...section(
+      "Muted",
+      status.mutes.map((mute) => `${mute.id}: ${describeMute(mute)}`),
+    ),
     ...section("Problems in files", atMost(5, problems, "--json lists them")),
   ];
 }

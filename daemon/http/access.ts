@@ -14,7 +14,11 @@ export function isSameSecret(given: string, secret: string): boolean {
   return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", secret, "buffer"));
 }
 
+export function bearerOf(request: IncomingMessage): string | undefined {
+  return /^Bearer (\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
+}
+
 export function hasToken(request: IncomingMessage, token: string): boolean {
-  const given = /^Bearer (\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
+  const given = bearerOf(request);
   return given !== undefined && isSameSecret(given, token);
 }

@@ -1,22 +1,22 @@
 /** The daemon's HTTP server, on loopback only. */
 
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from "node:http";
+import { createServer, type IncomingMessage, type Server, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
 import type { AlertFeed } from "../../notifier/websocket.ts";
 import { codeOf, reasonOf, UserError } from "../../probes/user-error.ts";
 import { hasToken, isLocalRequest } from "./access.ts";
+import { respond, type Site, urlOf } from "./routes.ts";
+import { SignIn } from "./sign-in.ts";
 
 export const DEFAULT_PORT = 7927;
 
-export interface ServerOptions {
+export interface ServerOptions extends Omit<Site, "signIn"> {
   /** With none, the default port, or any free one when that is taken. */
   port: number | undefined;
-  token: string;
   feed: AlertFeed;
-  status(): unknown;
 }
 
 export interface RunningServer {
@@ -24,23 +24,9 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
-function urlOf(request: IncomingMessage): URL {
-  return new URL(request.url?.startsWith("/") ? `http://127.0.0.1${request.url}` : "http://127.0.0.1/-");
-}
-
 function refusalOf(request: IncomingMessage, token: string): number | undefined {
   if (!isLocalRequest(request)) return 403;
   return hasToken(request, token) ? undefined : 401;
-}
-
-function respond(request: IncomingMessage, response: ServerResponse, options: ServerOptions): void {
-  const status =
-    refusalOf(request, options.token) ??
-    (urlOf(request).pathname !== "/api/status" ? 404 : request.method === "GET" ? 200 : 405);
-  const body = status === 200 ? options.status() : { error: STATUS_CODES[status] };
-  response
-    .writeHead(status, { "content-type": "application/json", "cache-control": "no-store" })
-    .end(JSON.stringify(body));
 }
 
 function upgrade(
@@ -80,7 +66,8 @@ async function listen(server: Server, port: number | undefined): Promise<void> {
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const sockets = new WebSocketServer({ noServer: true, maxPayload: 1024 });
-  const server = createServer((request, response) => respond(request, response, options));
+  const site = { ...options, signIn: new SignIn(options.token) };
+  const server = createServer((request, response) => void respond(request, response, site));
   server.on("upgrade", (request, socket, head) => upgrade(request, socket, head, sockets, options));
   await listen(server, options.port);
   return {

@@ -1,0 +1,29 @@
+import { findPlaces } from "../../daemon/places.ts";
+import { loadSettings } from "../../daemon/settings.ts";
+import { configuredSinks } from "../../daemon/sinks.ts";
+import { testAlert } from "../../notifier/outbound.ts";
+import { plain } from "../../probes/text.ts";
+import { reasonOf, UserError } from "../../probes/user-error.ts";
+import { note, paint, printJson, printLines } from "../output.ts";
+import { shortPath } from "../render/format.ts";
+
+export async function notify({ desktop, json }: { desktop: boolean; json?: boolean }): Promise<void> {
+  const places = findPlaces();
+  const sinks = await configuredSinks(await loadSettings(places), desktop, note);
+  if (sinks.length === 0)
+    throw new UserError(`There is no sink to try; add "webhooks" or "otlp" to ${shortPath(places.settings)}.`);
+  const alert = testAlert(new Date());
+  const results = await Promise.all(
+    sinks.map(async (sink) => ({
+      name: sink.name,
+      error: await sink.send([alert], new AbortController().signal).then(() => null, reasonOf),
+    })),
+  );
+  if (results.some(({ error }) => error !== null)) process.exitCode = 1;
+  if (json) return printJson({ sinks: results });
+  printLines(
+    results.map(({ name, error }) =>
+      error === null ? `${name}: ${paint("green", "sent")}` : `${name}: ${paint("red", plain(`failed: ${error}`))}`,
+    ),
+  );
+}

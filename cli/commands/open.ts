@@ -1,0 +1,48 @@
+import { spawn } from "node:child_process";
+import { CODE_MINUTES } from "../../daemon/http/sign-in.ts";
+import { findPlaces } from "../../daemon/places.ts";
+import { askDaemon, callDaemon } from "../../daemon/status.ts";
+import { object, text } from "../../probes/decode/json.ts";
+import { UserError } from "../../probes/user-error.ts";
+import { findSession } from "../../store/sessions.ts";
+import { note, printLines } from "../output.ts";
+import { readStore } from "../read-store.ts";
+
+/** A launcher that fails does so at once. One that is still running is the browser itself. */
+const LAUNCH_MS = 1500;
+
+function launcher({ BROWSER, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv): string | undefined {
+  if (BROWSER) return BROWSER;
+  if (process.platform === "darwin") return "open";
+  return DISPLAY || WAYLAND_DISPLAY ? "xdg-open" : undefined;
+}
+
+function launch(program: string, address: string): Promise<boolean> {
+  return new Promise<boolean>((resolve) => {
+    const timer = setTimeout(resolve, LAUNCH_MS, true);
+    const settle = (started: boolean): void => {
+      clearTimeout(timer);
+      resolve(started);
+    };
+    spawn(program, [address], { stdio: "ignore", detached: true })
+      .on("error", () => settle(false))
+      .on("exit", (code) => settle(code === 0))
+      .unref();
+  });
+}
+
+export async function open(wanted: string | undefined, { print }: { print?: boolean }): Promise<void> {
+  const { state } = findPlaces();
+  const daemon = await askDaemon(state);
+  const code = daemon && text(object(await callDaemon(state, "POST", "/sign-in/code")).code);
+  if (!daemon || !code)
+    throw new UserError('The daemon is not running, and it serves the dashboard; start it with "swapwatch start".', 1);
+  const session = wanted === undefined ? undefined : await readStore((store) => findSession(store, wanted).id);
+  const origin = `http://127.0.0.1:${daemon.port}`;
+  // A browser sends no fragment to any server.
+  const address = `${origin}/#${new URLSearchParams({ ...(session && { session }), code })}`;
+  const program = print ? undefined : launcher(process.env);
+  if (program && (await launch(program, address))) return printLines([`Opened ${origin} in your browser.`]);
+  if (!print) note(`No browser could be started. This address works once, within ${CODE_MINUTES} minutes:`);
+  printLines([address]);
+}

@@ -1,0 +1,102 @@
+/** The read-only JSON API. */
+
+import type { SessionList, SessionPage, SwitchDays } from "../../notifier/dashboard/shapes.ts";
+import { groupBy } from "../../probes/collections.ts";
+import type { ProbeSettings } from "../../probes/probe-settings.ts";
+import { isoTime } from "../../probes/run-probes.ts";
+import { type CallDetail, detailSession } from "../../probes/session-detail.ts";
+import { listThreadEvents } from "../../probes/thread-events.ts";
+import { UserError } from "../../probes/user-error.ts";
+import { alertsAfter, lastSeq } from "../../store/alerts.ts";
+import { rankSessions, sessionVersion, switchesByDay } from "../../store/overview.ts";
+import { findSession, loadSession, type SessionRow } from "../../store/sessions.ts";
+import type { Store } from "../../store/store.ts";
+import type { DaemonStatus } from "../status.ts";
+import { HttpError, json, type Reply } from "./reply.ts";
+
+export interface Sources {
+  store: Store;
+  settings: ProbeSettings;
+  status(): DaemonStatus;
+}
+
+function numberIn(query: URLSearchParams, name: string, usual: number, most: number): number {
+  const given = query.get(name) ?? String(usual);
+  if (/^\d+$/.test(given) && Number(given) <= most) return Number(given);
+  throw new HttpError(400, `"${name}" is not valid; give a whole number from 0 to ${most}.`);
+}
+
+function sessionList(store: Store, query: URLSearchParams): SessionList {
+  const wanted = { search: query.get("search") ?? "", limit: numberIn(query, "limit", 50, 5000), now: Date.now() };
+  const { total, sessions } = rankSessions(store, wanted);
+  return {
+    total,
+    sessions: sessions.map(({ rowId, firstAt, lastAt, ended, agentsRan, agentsRecorded, ...rest }) => ({
+      ...rest,
+      startedAt: isoTime(firstAt),
+      lastAt: isoTime(lastAt),
+      ended: ended === 1,
+      agents: { ran: agentsRan, recorded: agentsRecorded },
+    })),
+  };
+}
+
+function sessionNamed(store: Store, encoded: string): SessionRow {
+  try {
+    return findSession(store, decodeURIComponent(encoded));
+  } catch (error) {
+    if (error instanceof URIError) throw new HttpError(400, "The session's id is not valid; percent-encode it.");
+    throw error instanceof UserError ? new HttpError(404, error.message) : error;
+  }
+}
+
+/** The latest calls, and always those that were withdrawn or made twice. */
+function worthListing(calls: CallDetail[], latest: number): CallDetail[] {
+  const repeated = new Set(calls.map((call) => call.repeats));
+  return calls.filter(
+    (call, index) => index >= calls.length - latest || !call.recorded || call.repeats || repeated.has(call.id),
+  );
+}
+
+function sessionPage({ store, settings }: Sources, row: SessionRow, latestCalls: number): SessionPage {
+  const { story, report } = loadSession(store, row, settings);
+  const detail = detailSession(story, report);
+  const callList = worthListing(detail.callList, latestCalls);
+  const callsOmitted = detail.callList.length - callList.length;
+  return { ...detail, callList, callsOmitted, events: listThreadEvents(story) };
+}
+
+function switchDays(store: Store, count: number): SwitchDays {
+  const today = new Date();
+  const days = Array.from({ length: count }, (_, index) =>
+    new Date(Date.UTC(today.getFullYear(), today.getMonth(), today.getDate() - (count - 1 - index)))
+      .toISOString()
+      .slice(0, 10),
+  );
+  const byDay = groupBy(switchesByDay(store, days[0] ?? ""), (row) => row.day);
+  const causesOn = (day: string) => Object.fromEntries((byDay.get(day) ?? []).map((row) => [row.cause, row.count]));
+  return { days: days.map((day) => ({ day, causes: causesOn(day) })) };
+}
+
+/** `knownVersion` is the request's If-None-Match. */
+export function answerApi({ pathname, searchParams: query }: URL, sources: Sources, knownVersion?: string): Reply {
+  const { store } = sources;
+  switch (pathname) {
+    case "/api/status":
+      return json(sources.status());
+    case "/api/sessions":
+      return json(sessionList(store, query));
+    case "/api/switches":
+      return json(switchDays(store, numberIn(query, "days", 30, 366)));
+    case "/api/alerts": {
+      const since = numberIn(query, "since", 0, Number.MAX_SAFE_INTEGER);
+      const alerts = alertsAfter(store, since, numberIn(query, "limit", 100, 1000));
+      return json({ store: store.id, lastSeq: lastSeq(store), alerts });
+    }
+  }
+  const id = /^\/api\/sessions\/([^/]+)$/.exec(pathname)?.[1];
+  if (id === undefined) throw new HttpError(404, "Nothing is at this path; docs/api.md lists those that exist.");
+  const [row, calls] = [sessionNamed(store, id), numberIn(query, "calls", 200, 1_000_000)];
+  const etag = `"${sessionVersion(store, row)}-${calls}-${Date.parse(sources.status().startedAt)}"`;
+  return etag === knownVersion ? { status: 304, headers: { etag } } : json(sessionPage(sources, row, calls), { etag });
+}

@@ -1,0 +1,45 @@
+/** What the API answers, as the daemon writes it and the page reads it. docs/api.md explains each. */
+
+import type { Client } from "../../probes/facts.ts";
+import type { Cause } from "../../probes/finding.ts";
+import type { ModelState } from "../../probes/model-state.ts";
+import type { SessionDetail } from "../../probes/session-detail.ts";
+import type { ThreadEvent } from "../../probes/thread-events.ts";
+
+/** An open stream of changes carries something at least this often. */
+export const KEEP_ALIVE_MS = 5000;
+
+export interface SessionSummary extends ModelState {
+  id: string;
+  client: Client;
+  project: string | null;
+  startedAt: string | null;
+  lastAt: string | null;
+  ended: boolean;
+  attention: boolean;
+  agents: { ran: number; recorded: number };
+  warnings: number;
+  criticals: number;
+}
+
+export interface SessionList {
+  total: number;
+  sessions: SessionSummary[];
+}
+
+export interface SessionPage extends SessionDetail {
+  events: ThreadEvent[];
+  /** Ordinary calls that `callList` leaves out. */
+  callsOmitted: number;
+}
+
+export interface SwitchDays {
+  days: { day: string; causes: Partial<Record<Cause, number>> }[];
+}
+
+/** The part of /api/status that the page shows. */
+export interface Health {
+  backlog: number;
+  storeTrouble: string | null;
+  sinks: { name: string; error: string | null }[];
+}

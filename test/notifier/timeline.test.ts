@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { lanesOf, mostTelling } from "../../notifier/dashboard/lanes.ts";
+import { scaleFor } from "../../notifier/dashboard/time-scale.ts";
+
+const at = (seconds) => new Date(seconds * 1000).toISOString();
+const agent = (id, seconds, more = {}) => ({
+  id,
+  label: id,
+  parent: null,
+  twinId: null,
+  running: false,
+  startedAt: at(seconds),
+  timeline: [],
+  ...more,
+});
+const session = (more) => ({
+  ...{ startedAt: at(0), lastAt: at(9), timeline: [], findings: [], events: [], callList: [], agentList: [] },
+  ...more,
+});
+
+test("a three-second incident keeps a visible share of a day's session", () => {
+  const scale = scaleFor([0, 43_200_000, 43_203_000, 86_400_000]);
+  expect(scale.place(43_203_000) - scale.place(43_200_000)).toBeGreaterThan(0.05);
+  expect(scale.timeAt(scale.place(1_000_000))).toBeCloseTo(1_000_000);
+  expect([scale.place(0), scale.place(86_400_000), scale.shortened]).toEqual([0, 1, true]);
+});
+
+test("a session of one moment, or with no times, still has a scale", () => {
+  expect([scaleFor([5]).place(5), scaleFor([Number.NaN]).place(5)]).toEqual([0, 0]);
+  expect(lanesOf(session({ startedAt: null, lastAt: null }))[0].stretches).toEqual([]);
+});
+
+test.each([
+  ["refusal", ["a", "b"]],
+  ["upstream", ["b"]],
+])("a thread whose first response follows a switch for %s ran on %j", (cause, models) => {
+  const findings = [{ kind: "model-switch", agentId: null, at: at(2), from: "a", to: "b", cause }];
+  const [main] = lanesOf(session({ findings, timeline: [{ model: "b", from: at(3), to: at(9) }] }));
+  expect(main.stretches.map(({ model }) => model)).toEqual(models);
+});
+
+test("a twin follows its extra agent, a child its parent, and a loop of parents loses no lane", () => {
+  const agentList = [
+    agent("other", 1),
+    agent("extra", 2, { extra: true, twinId: "twin" }),
+    agent("later", 3),
+    agent("twin", 4),
+    agent("child", 5, { parent: "other" }),
+    agent("loop", 6, { parent: "loop" }),
+  ];
+  const lanes = lanesOf(session({ agentList }));
+  expect(lanes.map(({ id }) => id)).toEqual([null, "other", "child", "extra", "twin", "later", "loop"]);
+  expect(mostTelling(lanes, 3).map(({ id }) => id)).toEqual([null, "extra", "twin"]);
+});
