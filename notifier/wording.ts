@@ -131,7 +131,7 @@ function composeForSession(alerts: Alert[]): Notice {
     ...unique(of("model-switch").flatMap(aftermathOf)).slice(-LISTED),
     ...latest(of("refusal"), "refusal"),
     ...latest(of("flapping"), "thread"),
-    ...(of("flapping").some(({ cause }) => cause === "refusal")
+    ...(of("flapping").some(({ byRefusals }) => byRefusals)
       ? ["The flag rides in the context, so switching back will not hold."]
       : []),
     ...agentLines(of, session),

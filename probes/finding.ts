@@ -46,6 +46,8 @@ export interface FindingFields {
   outcome?: "answered" | "unanswered" | "paused";
   /** Switches, for flapping; agents, for a burst. */
   count?: number;
+  /** Refusals caused at least two of the switches. */
+  byRefusals?: boolean;
   /** The span that `count` was reached in. Absent when it is a total. */
   withinSeconds?: number;
   callId?: string;

@@ -28,7 +28,7 @@ export function findFlapping(story: Story): Conclusion[] {
           severity: "warning",
           agentId: thread.id,
           count: flips.length,
-          cause: byRefusals ? "refusal" : undefined,
+          byRefusals,
         },
       },
     ];

@@ -12,10 +12,7 @@ import { cacheRewriteOf, priceSpend } from "./story/cost.ts";
 import { isNear, isStranded } from "./story/ledger.ts";
 import type { Story, ThreadStory } from "./story/story.ts";
 import { isOperators, type Move } from "./story/trail.ts";
-import { compareVersions } from "./versions.ts";
-
-/** From this version a main-thread call leaves a row as it starts. An agent's never does. */
-const RECORDS_CALL_STARTS = "2.1.358";
+import { recordsCallStarts } from "./versions.ts";
 
 export function severityOf(move: Move, story: Story): Severity {
   const quiet = isOperators(move.cause) || move.cause === "restored" || move.provisional;
@@ -36,7 +33,7 @@ export function isUntraced(move: Move, story: Story): boolean {
     return false;
   if (move.anchor.thread !== null) return !move.facts.some((fact) => seenBy(fact, "wire"));
   const [record] = factsOfKind(move.facts, "fallback");
-  const recordsStarts = compareVersions(story.clientVersion ?? "0", RECORDS_CALL_STARTS) >= 0;
+  const recordsStarts = recordsCallStarts(story.clientVersion);
   return record !== undefined && record.retracted.length > 0 && !recordsStarts && !seenBy(record, "output");
 }
 

@@ -9,3 +9,8 @@ export function compareVersions(a: string, b: string): number {
   }
   return 0;
 }
+
+/** From 2.1.358 a main-thread call leaves a row in the transcript as it starts. An agent's never does. */
+export function recordsCallStarts(claudeVersion: string | null | undefined): boolean {
+  return compareVersions(claudeVersion ?? "0", "2.1.358") >= 0;
+}

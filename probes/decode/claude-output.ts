@@ -4,7 +4,7 @@ import { own } from "../collections.ts";
 import { canonicalModel } from "../models.ts";
 import { toLabel } from "../text.ts";
 import { describeTask } from "../twins.ts";
-import { compareVersions } from "../versions.ts";
+import { recordsCallStarts } from "../versions.ts";
 import { addAssistantRow, type ResponseState } from "./claude-assistant.ts";
 import { addSystemRow, retractedBy } from "./claude-system.ts";
 import { addUserRow } from "./claude-user.ts";
@@ -15,12 +15,9 @@ export interface OutputState extends ResponseState {
   version?: string;
   /** Agents by the call that launched them. */
   agents?: Record<string, string>;
-  /** Calls since the last result, each with its row. */
+  /** Calls with no result yet, each with its row. */
   pending?: [uuid: string, call: string][];
 }
-
-/** Earlier clients print a call's result only once its response has ended well, so never for a withdrawn one. */
-const PRINTS_RESULTS_AT_ONCE = "2.1.251";
 
 export function isOutputRow(record: Json): boolean {
   return typeof record.type === "string" && typeof record.session_id === "string";
@@ -45,19 +42,22 @@ function addAgentStart(record: Json, row: Row, state: OutputState): void {
   row.add(agent, { kind: "agent", launchIds: [launchId], label: toLabel(description), task }, agent);
 }
 
-/** The client starts each call as it prints it, and from an old client that is all the evidence there can be. */
-function addWithdrawnStarts(record: Json, row: Row, state: OutputState): void {
-  if (state.version === undefined || compareVersions(state.version, PRINTS_RESULTS_AT_ONCE) >= 0) return;
+/**
+ * A result that comes in just before a fallback may never be printed. The client starts a call as it prints it, unless
+ * an earlier one is still running, so the first withdrawn call with no result had started.
+ */
+function addWithdrawnStart(record: Json, row: Row, state: OutputState): void {
   const retracted = retractedBy(record);
-  for (const [uuid, id] of state.pending ?? []) {
-    if (retracted.includes(uuid)) row.add(id, { kind: "call", id, started: true });
-  }
+  const [, id] = state.pending?.find(([uuid]) => retracted.includes(uuid)) ?? [];
+  if (id && !recordsCallStarts(state.version)) row.add(id, { kind: "call", id, started: true });
 }
 
-function rememberCalls(record: Json, state: OutputState): void {
+function trackCalls(record: Json, state: OutputState): void {
   for (const block of objects(object(record.message).content)) {
     const [uuid, id] = [name(record.uuid), name(block.id)];
     if (block.type === "tool_use" && uuid && id) state.pending = [...(state.pending ?? []).slice(-100), [uuid, id]];
+    else if (block.type === "tool_result")
+      state.pending = state.pending?.filter(([, call]) => call !== block.tool_use_id);
   }
 }
 
@@ -87,9 +87,10 @@ export function decodeOutputRow(record: Json, line: number, context: FileContext
   switch (record.type) {
     case "assistant":
       if (thread === null) context.state.turnOpen = true;
-      rememberCalls(record, state);
+      trackCalls(record, state);
       return addAssistantRow(record, row, state);
     case "user":
+      trackCalls(record, state);
       addUserRow(record, row);
       return;
     case "result":
@@ -100,7 +101,7 @@ export function decodeOutputRow(record: Json, line: number, context: FileContext
       context.state.turnOpen = record.subtype === "init" || (context.state.turnOpen ?? true);
       if (record.subtype === "init") return addInit(record, row, state);
       if (record.subtype === "task_started") return addAgentStart(record, row, state);
-      addWithdrawnStarts(record, row, state);
+      addWithdrawnStart(record, row, state);
       return addSystemRow(record, row);
   }
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { examine, RUNS, readTree, recorded } from "../support/pipeline.ts";
-import { jsonLines } from "../support/sandbox.ts";
+import { jsonLines, toLines } from "../support/sandbox.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
 import { Transcript, toolUse } from "../support/transcript.ts";
 
@@ -46,6 +46,17 @@ test.for([
       .result(use, words, { isError: true, ...fields }),
   );
   expect([session.denials, session.calls.ran]).toEqual([denials, 1 - Object.keys(denials).length]);
+});
+
+test("of withdrawn calls whose results were never printed, the first ran and the rest may have", () => {
+  const records = jsonLines(readFileSync(join(RUNS, "claude-2.1.251/refund-twice/stdout.jsonl"), "utf8"));
+  const at = records.findIndex(({ type }) => type === "user");
+  const queued = { ...records[at - 1].message, content: [toolUse("Bash", { command: "./notify" })] };
+  records[at] = { ...records[at - 1], uuid: records[at].uuid, message: queued };
+  expect(examine({ "run.jsonl": toLines(records) })).toMatchObject({
+    calls: { ran: 2, recorded: 1 },
+    callsMayHaveRun: 1,
+  });
 });
 
 test("a call with no result is counted apart", () => {
