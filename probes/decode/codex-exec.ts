@@ -9,7 +9,11 @@ import { type FileContext, Row } from "./row.ts";
 
 export interface ExecState {
   session?: string;
-  turn?: Omit<OutcomeInfo, "kind">;
+  turn?: Turn;
+}
+
+interface Turn extends Pick<OutcomeInfo, "chars" | "textHash"> {
+  id: string;
 }
 
 /** The reason in brackets after it, and the model in the warning that follows, are fixed text. */
@@ -26,7 +30,7 @@ function describeItem(item: Json, row: Row): CallDescription | undefined {
   return item.type === "mcp_tool_call" ? describeCodexMcpCall(item, row.rules) : undefined;
 }
 
-function addItem(item: Json, row: Row, turn: Omit<OutcomeInfo, "kind">): void {
+function addItem(item: Json, row: Row, turn: Turn): void {
   const description = describeItem(item, row);
   const words = text(item.text);
   if (description)
@@ -35,7 +39,8 @@ function addItem(item: Json, row: Row, turn: Omit<OutcomeInfo, "kind">): void {
     Object.assign(turn, { chars: words.length, textHash: digest(words) });
   else if (item.type === "error") {
     const [from, to] = (REROUTE.exec(text(item.message) ?? "") ?? []).slice(1).map(canonicalModel);
-    if (from && to) turn.rerouted = { from, to };
+    // It is added at once, so that output which is cut off later still shows it.
+    if (from && to) row.add(turn.id, { kind: "outcome", chars: 0, rerouted: { from, to } });
   }
 }
 
@@ -43,14 +48,15 @@ export function decodeExecRow(record: Json, line: number, context: FileContext, 
   if (record.type === "thread.started") state.session = name(record.thread_id);
   if (!state.session) return;
   const row = new Row(context, { source: "output", line, session: state.session, thread: null, at: undefined });
-  state.turn ??= { chars: 0 };
+  state.turn ??= { id: row.stamp, chars: 0 };
   context.state.turnOpen = true;
   if (record.type === "thread.started") row.add("", { kind: "session", client: "codex" });
   else if (record.type === "item.completed") addItem(object(record.item), row, state.turn);
   else if (record.type === "turn.completed" || record.type === "turn.failed") {
     const failed = record.type === "turn.failed";
     if (FLAGGED.test(text(object(record.error).message) ?? "")) row.add(row.stamp, { kind: "refusal", final: true });
-    row.add(row.stamp, { kind: "outcome", ...state.turn, failed: flag(failed) });
+    const { id, chars, textHash } = state.turn;
+    row.add(id, { kind: "outcome", chars, textHash, failed: flag(failed) });
     state.turn = undefined;
     context.state.turnOpen = false;
   }

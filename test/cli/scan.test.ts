@@ -92,6 +92,11 @@ test.for([
   });
 });
 
+test("a reroute is found in Codex output that is cut off", async ({ box }) => {
+  const file = box.write("run.jsonl", toLines(jsonLines(output("codex-0.177.3/rerouted")).slice(0, -1)));
+  expect((await scan([file])).sessions).toMatchObject([{ unfinished: true, findings: [{ from: SOL, to: LUNA }] }]);
+});
+
 test("a line of stderr is reported and changes nothing else", async ({ box }) => {
   const file = box.write("run.jsonl", `Warning: no stdin data received\n${CLEAN}`);
   expect(await scan([file])).toMatchObject({
