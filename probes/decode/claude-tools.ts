@@ -50,7 +50,7 @@ const BY_OPENING: [RegExp, CallResult][] = [
     /^(The .{0,20}auto mode classifier gave no verdict|Auto mode could not|\S.{0,60} unavailable.{0,20}, so auto mode)/,
     "classifier-unavailable",
   ],
-  [/^(PreToolUse:\S+ hook|Hook PreToolUse:|\S+ operation blocked by hook|swapwatch: )/, "hook"],
+  [/^(PreToolUse:\S+ hook|Hook PreToolUse:|\S+ operation blocked by hook)/, "hook"],
   [/^(Permission to \w+ |Claude requested permissions to |This command requires approval)/, "rule"],
   [
     /^(Not run: |<tool_use_error>(Cancelled|Error: Streaming fallback|InputValidationError|Error: No such tool))/,
@@ -62,6 +62,7 @@ const BY_OPENING: [RegExp, CallResult][] = [
 export function claudeErrorResult(opening: string, denialKind: string | undefined, decision: Json): CallResult {
   const result = own(BY_DENIAL_KIND, denialKind) ?? BY_OPENING.find(([pattern]) => pattern.test(opening))?.[1];
   const rejected = decision.decision === "reject";
-  if (rejected && decision.source === "hook") return "hook";
+  // With nobody to ask, the client reports the guard's question as the user's rejection.
+  if ((rejected && decision.source === "hook") || opening.startsWith("swapwatch: ")) return "hook";
   return result ?? (rejected ? "rule" : "failed");
 }
