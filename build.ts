@@ -1,7 +1,7 @@
 /** Bundles the command and the library into dist/. Dependencies stay in node_modules. */
 
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
@@ -37,6 +37,20 @@ await build({
       setup: (bundler) => bundler.onResolve({ filter: /^node:/ }, () => ({ external: true, sideEffects: false })),
     },
   ],
+});
+
+// The hook runs before every tool call. CommonJS with its parser inside starts fastest.
+await build({
+  entryPoints: { hook: "cli/hook.ts", "hook-handler": "daemon/hook/handle.ts" },
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  minify: true,
+  format: "cjs",
+  platform: "node",
+  target: "node20.19",
+  banner: { js: `/*! The hook includes unbash.\n\n${readFileSync("node_modules/unbash/LICENSE", "utf8")}*/` },
+  logLevel: "warning",
 });
 
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"], {

@@ -5,6 +5,7 @@ import { VERSION } from "../daemon/version.ts";
 import { addAudit } from "./definitions/audit.ts";
 import { addProxy } from "./definitions/proxy.ts";
 import { addQueries } from "./definitions/queries.ts";
+import { addSession } from "./definitions/session.ts";
 import { addSharing } from "./definitions/share.ts";
 import { addWatching } from "./definitions/watch.ts";
 
@@ -14,6 +15,7 @@ export function buildProgram(): Command {
     .version(VERSION)
     .exitOverride();
   addWatching(program);
+  addSession(program);
   addQueries(program);
   addSharing(program);
   addAudit(program);

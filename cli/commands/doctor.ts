@@ -1,0 +1,24 @@
+import type { Check } from "../../daemon/doctor/check.ts";
+import { examine } from "../../daemon/doctor/examine.ts";
+import { findPlaces } from "../../daemon/places.ts";
+import { plain } from "../../probes/text.ts";
+import { paint, printJson, printLines } from "../output.ts";
+
+const STYLE = { ok: "green", warn: "yellow", fail: "red" } as const;
+
+function renderChecks(checks: readonly Check[], home: string): string[] {
+  const width = Math.max(...checks.map(({ name }) => name.length));
+  const short = (words: string): string => plain(` ${words}`.replaceAll(` ${home}/`, " ~/").slice(1));
+  return checks.flatMap((check) => [
+    `${paint(STYLE[check.status], check.status.padEnd(4))}  ${check.name.padEnd(width)}  ${short(check.detail)}`,
+    ...(check.status === "ok" ? [] : [`${" ".repeat(width + 8)}Fix: ${short(check.fix)}`]),
+  ]);
+}
+
+export async function doctor({ json }: { json?: boolean }): Promise<void> {
+  const places = findPlaces();
+  const checks = await examine(places, process.cwd());
+  process.exitCode = checks.some(({ status }) => status === "fail") ? 1 : 0;
+  if (json) printJson({ checks });
+  else printLines(renderChecks(checks, places.home));
+}

@@ -1,0 +1,53 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { findPlaces } from "../../daemon/places.ts";
+import { findInputs } from "../../daemon/scan/find-inputs.ts";
+import { replayFiles } from "../../daemon/scan/replay-files.ts";
+import { loadSettings } from "../../daemon/settings.ts";
+import { sessionTitle } from "../../notifier/wording.ts";
+import { groupBy } from "../../probes/collections.ts";
+import { GUARD_RULES } from "../../probes/guard/question.ts";
+import type { ReplayedQuestion } from "../../probes/guard/replay.ts";
+import { plain, plural } from "../../probes/text.ts";
+import { UserError } from "../../probes/user-error.ts";
+import { paint, printJson, printLines } from "../output.ts";
+import { dateTime } from "../render/format.ts";
+import { section, table } from "../render/table.ts";
+
+function questionLines(questions: readonly ReplayedQuestion[]): string[] {
+  return [...groupBy(questions, (it) => it.sessionId)].flatMap(([id, own]) =>
+    section(
+      plain(sessionTitle(own[0]?.project ?? null, id)),
+      table(
+        null,
+        own.map(({ at, rule, reason }) => [dateTime(at), rule, reason]),
+      ),
+    ),
+  );
+}
+
+export async function guardReplay(given: string[], options: { guard?: string[]; json?: boolean }): Promise<void> {
+  const places = findPlaces();
+  const usual = [...places.claude.map((folder) => join(folder, "projects")), places.journals];
+  const inputs = findInputs(given.length > 0 ? given : usual.filter((path) => existsSync(path)));
+  const rules = GUARD_RULES.filter((rule) => options.guard?.includes(rule) ?? true);
+  const replay = await replayFiles(inputs, rules, await loadSettings(places));
+  const { sessions, calls, questions, unread, untraced } = replay;
+  if (sessions === 0)
+    throw new UserError(
+      `Found no Claude Code sessions in ${given.join(", ") || usual[0]}; give a folder of transcripts.`,
+    );
+  if (options.json) return printJson({ rules, ...replay });
+
+  const byRule = rules.map((rule) => `${questions.filter((it) => it.rule === rule).length} by ${rule}`).join(", ");
+  const caveats = [
+    unread.length > 0 && `${plural(unread.length, "file")} could not be read in full; --json lists them.`,
+    untraced.length > 0 &&
+      `In ${plural(untraced.length, "session")}, withdrawn calls left no trace, so a repeat of one cannot show here.`,
+  ].filter((line) => line !== false);
+  printLines([
+    `Over ${plural(calls, "call")} in ${plural(sessions, "session")}, the guard would have asked ${plural(questions.length, "question")}: ${byRule}.`,
+    ...caveats.map((line) => paint("yellow", line)),
+    ...questionLines(questions),
+  ]);
+}

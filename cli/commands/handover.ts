@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { runProgram } from "../../daemon/install/programs.ts";
+import { findPlaces, type Places } from "../../daemon/places.ts";
+import { readStories } from "../../daemon/scan/read-stories.ts";
+import { sessionFiles } from "../../daemon/session-files.ts";
+import { loadSettings } from "../../daemon/settings.ts";
+import { readAddress } from "../../daemon/state-files.ts";
+import { statIfPresent, walk } from "../../daemon/tail/walk.ts";
+import { unique } from "../../probes/collections.ts";
+import { factsOfKind } from "../../probes/facts.ts";
+import type { ProbeSettings } from "../../probes/probe-settings.ts";
+import { detailSession } from "../../probes/session-detail.ts";
+import { didRun } from "../../probes/story/ledger.ts";
+import type { Story } from "../../probes/story/story.ts";
+import { findSession, loadSession } from "../../store/sessions.ts";
+import { printLines } from "../output.ts";
+import { readStore } from "../read-store.ts";
+import { type OnDisk, renderHandover } from "../render/handover.ts";
+
+const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
+
+/** Undefined unless just one transcript fits. */
+function findTranscript(places: Places, wanted: string): string | undefined {
+  const transcripts = places.claude
+    .flatMap((folder) => [...walk(join(folder, "projects"))].map(({ path }) => path))
+    .filter((path) => /\/[0-9a-f-]{36}\.jsonl$/.test(path));
+  const changedAt = (path: string): number => statIfPresent(path)?.mtimeMs ?? 0;
+  if (wanted === "last") return transcripts.sort((a, b) => changedAt(b) - changedAt(a))[0];
+  const matches = transcripts.filter((path) => basename(path).startsWith(wanted));
+  return matches.length === 1 ? matches[0] : undefined;
+}
+
+/** With no daemon the store may be behind, so the session's own files come first. */
+async function readFromFiles(places: Places, wanted: string, settings: ProbeSettings) {
+  const transcript = readAddress(places.state) ? undefined : findTranscript(places, wanted);
+  if (!transcript) return undefined;
+  const id = basename(transcript, ".jsonl");
+  const { sessions } = await readStories(sessionFiles(id, transcript, places.journals), settings);
+  return sessions.find(({ story }) => story.id === id);
+}
+
+function uncommittedIn(project: string): string[] | null {
+  // The folder's name comes from a transcript, so its repository does not get to start a monitor.
+  const git = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", project];
+  const { ok, output } = runProgram([...git, "status", "--porcelain"]);
+  return ok
+    ? output
+        .split("\n")
+        .filter(Boolean)
+        .map((line) => line.trim())
+    : null;
+}
+
+function lookOnDisk({ project, main, calls }: Story): OnDisk {
+  const present = (paths: string[]): string[] =>
+    unique(paths.map((path) => resolve(project ?? "/", path))).filter((path) => existsSync(path));
+  const writes = [...calls.values()].filter((call) => didRun(call) && call.fact.effect === "write");
+  return {
+    instructions: present([
+      ...factsOfKind(main.facts, "loaded").map(({ path }) => path),
+      ...(project ? INSTRUCTION_FILES : []),
+    ]),
+    written: present(writes.flatMap(({ fact }) => fact.path ?? [])),
+    uncommitted: project ? uncommittedIn(project) : null,
+  };
+}
+
+export async function handover(wanted: string): Promise<void> {
+  const places = findPlaces();
+  const settings = await loadSettings(places);
+  const { story, report } =
+    (await readFromFiles(places, wanted, settings)) ??
+    (await readStore((store) => loadSession(store, findSession(store, wanted), settings)));
+  printLines(renderHandover(detailSession(story, report), lookOnDisk(story)));
+}

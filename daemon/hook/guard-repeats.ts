@@ -1,0 +1,27 @@
+import type { HookInput } from "../../probes/decode/claude-hook.ts";
+import type { CallDescription } from "../../probes/facts.ts";
+import type { Ruling } from "../../probes/guard/question.ts";
+import { judgeRepeat, mayHaveRun, sameWork } from "../../probes/guard/repeats.ts";
+import { attemptsIn, looseCalls, readTurn, type Turn } from "../../probes/guard/turn.ts";
+import type { Journal } from "./journal-file.ts";
+import { lookPatiently, withTranscript } from "./look.ts";
+
+type Call = CallDescription & { id: string };
+
+function weigh(call: Call, turn: Turn): { ruling?: Ruling; inDoubt: boolean } {
+  const earlier = attemptsIn(turn, call.id);
+  const ruling = judgeRepeat(call, earlier);
+  // A twin in the same response looks just like one from a response whose refusal is not on record yet.
+  const hasOpenTwin = earlier.some((it) => it.response === "open" && mayHaveRun(it) && sameWork(it.call, call) > 0);
+  return { ruling, inDoubt: !ruling && hasOpenTwin };
+}
+
+/** The call is already in the journal. Most have no twin, and cost one read of it. */
+export function guardAgainstRepeat(call: Call, { transcript }: HookInput, journal: Journal): Ruling | undefined {
+  if (call.effect === "read" || call.id === "") return undefined;
+  return lookPatiently(() => {
+    const turn = readTurn(journal.presentTurn());
+    const hasTwin = looseCalls(turn).some((it) => it.id !== call.id && sameWork(it, call) > 0);
+    return hasTwin ? weigh(call, withTranscript(turn, transcript)) : { inDoubt: false };
+  }).ruling;
+}

@@ -1,0 +1,23 @@
+/** The arguments of the installed hook command. They name the places, as a client may run with another environment. */
+
+import { GUARD_RULES, type GuardRule } from "../../probes/guard/question.ts";
+
+export interface HookOptions {
+  state: string;
+  settings: string;
+  guards: GuardRule[];
+}
+
+/** It also tells our hooks from the user's own. */
+const STATE_FLAG = "--swapwatch-state";
+
+export function hookArguments({ state, settings, guards }: HookOptions): string[] {
+  return [STATE_FLAG, state, "--settings", settings, ...guards.flatMap((rule) => ["--guard", rule])];
+}
+
+export function readHookArguments(args: readonly string[]): HookOptions | undefined {
+  const valuesOf = (flag: string): string[] => args.filter((_, index) => args[index - 1] === flag);
+  const [[state], [settings = ""]] = [valuesOf(STATE_FLAG), valuesOf("--settings")];
+  const guards = GUARD_RULES.filter((rule) => valuesOf("--guard").includes(rule));
+  return state ? { state, settings, guards } : undefined;
+}

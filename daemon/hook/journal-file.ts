@@ -1,0 +1,54 @@
+/** One session's hook journal, as a hook writes it and reads it back. */
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { HookEvent } from "../../probes/decode/hook-journal.ts";
+import { JOURNAL_VERSION, type JournalHeader } from "../../probes/decode/journal.ts";
+import { isObject, type Json, parseJson } from "../../probes/decode/json.ts";
+import { journalPath } from "../places.ts";
+import { readTail } from "./file-tail.ts";
+
+/** Some thousand calls. It bounds what a hook costs in a long turn. */
+const TAIL_BYTES = 1024 * 1024;
+
+/** Writes one line of JSON. The first hook of all makes the folder. */
+export function writePrivately(path: string, value: object, flag: "a" | "w"): void {
+  const write = (): void => writeFileSync(path, `${JSON.stringify(value)}\n`, { mode: 0o600, flag });
+  try {
+    write();
+  } catch {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    write();
+  }
+}
+
+export class Journal {
+  readonly path: string;
+
+  constructor(
+    state: string,
+    private readonly header: Pick<JournalHeader, "at" | "session" | "agent">,
+  ) {
+    this.path = journalPath(join(state, "journals"), header.session, "hook");
+  }
+
+  /** One write to a file opened for appending, so hooks that run side by side never mix their lines. */
+  append(event: HookEvent): void {
+    const entry: JournalHeader & HookEvent = { swapwatch: JOURNAL_VERSION, source: "hook", ...this.header, ...event };
+    writePrivately(this.path, entry, "a");
+  }
+
+  /** This thread's entries since the operator's last prompt. An agent's work goes on across prompts. */
+  presentTurn(): Json[] {
+    const { agent } = this.header;
+    const bytes = readTail(this.path, TAIL_BYTES);
+    const promptAt = agent ? -1 : bytes.lastIndexOf('"event":"prompt","by":"operator"');
+    return bytes
+      .toString("utf8", promptAt === -1 ? 0 : bytes.indexOf(0x0a, promptAt))
+      .split("\n")
+      .filter((line) => line !== "" && (agent ? line.includes(agent) : !line.includes('"agent":"')))
+      .map(parseJson)
+      .filter(isObject)
+      .filter((entry) => entry.agent === agent);
+  }
+}

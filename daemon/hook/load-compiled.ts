@@ -1,0 +1,46 @@
+/** Loads a CommonJS bundle from V8's compiled form of it. Compiling anew would take half of what a hook may cost. */
+
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { Script } from "node:vm";
+
+/** Node's own modules are loaded when first used: most events need no `node:crypto`. */
+function requireLazily(id: string): unknown {
+  return new Proxy({}, { get: (_, key) => require(id)[key] });
+}
+
+function readCache(file: string, stamp: Buffer): Buffer | undefined {
+  try {
+    const bytes = readFileSync(file);
+    return bytes.subarray(0, stamp.length).equals(stamp) ? bytes.subarray(stamp.length) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export interface Loaded<Exports> {
+  exports: Exports;
+  /** Present when the cache is missing or stale. It keeps each function that has run by then. */
+  saveCache?(): void;
+}
+
+export function loadCompiled<Exports>(bundle: string, cache: string): Loaded<Exports> {
+  // V8 checks its own version and flags, but only the length of the source.
+  const { ino, size, ctimeMs } = statSync(bundle);
+  const stamp = Buffer.from(`${process.version} ${process.arch} ${ino} ${size} ${ctimeMs}\n`);
+  const cachedData = readCache(cache, stamp);
+  const source = `(function (module, require) {${readFileSync(bundle, "utf8")}\n})`;
+  const script = new Script(source, { filename: bundle, cachedData });
+  const module = { exports: {} as Exports };
+  script.runInThisContext()(module, requireLazily);
+  if (cachedData && !script.cachedDataRejected) return module;
+  const saveCache = (): void => {
+    const temporary = `${cache}.${process.pid}.tmp`;
+    try {
+      writeFileSync(temporary, Buffer.concat([stamp, script.createCachedData()]), { mode: 0o600, flush: true });
+      renameSync(temporary, cache);
+    } catch {
+      rmSync(temporary, { force: true });
+    }
+  };
+  return { ...module, saveCache };
+}

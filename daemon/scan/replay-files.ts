@@ -1,0 +1,44 @@
+/** Runs the guard's rules over a history, one session's files at a time, so that its size does not matter. */
+
+import { groupBy } from "../../probes/collections.ts";
+import { compareText } from "../../probes/facts.ts";
+import type { GuardRule } from "../../probes/guard/question.ts";
+import { type ReplayedQuestion, replayGuard } from "../../probes/guard/replay.ts";
+import type { ProbeSettings } from "../../probes/probe-settings.ts";
+import type { Inputs } from "./find-inputs.ts";
+import { readStories } from "./read-stories.ts";
+
+export interface Replay {
+  sessions: number;
+  calls: number;
+  questions: ReplayedQuestion[];
+  /** Files that could not be read in full. */
+  unread: string[];
+  /** Sessions whose client kept no trace of the calls that it withdrew. */
+  untraced: string[];
+}
+
+const SESSION_ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
+
+export async function replayFiles(
+  inputs: Inputs,
+  rules: readonly GuardRule[],
+  settings: ProbeSettings,
+): Promise<Replay> {
+  // A fork copies its parent's calls, ids and all, so these count each once.
+  const [sessions, calls, untraced] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const questions = new Map<string, ReplayedQuestion>();
+  const unread = inputs.unreadable.map(({ file }) => file);
+  for (const files of groupBy(inputs.files, ({ path }) => path.match(SESSION_ID)?.at(-1)).values()) {
+    const read = await readStories(files, settings);
+    unread.push(...read.unread);
+    for (const { story, report } of read.sessions.filter((it) => it.story.client === "claude-code")) {
+      sessions.add(story.id);
+      if (report.callsLowerBound) untraced.add(story.id);
+      for (const id of story.calls.keys()) calls.add(id);
+      for (const question of replayGuard(story, rules)) questions.set(`${question.rule} ${question.callId}`, question);
+    }
+  }
+  const inOrder = [...questions.values()].sort((a, b) => compareText(a.at ?? "", b.at ?? ""));
+  return { sessions: sessions.size, calls: calls.size, questions: inOrder, unread, untraced: [...untraced] };
+}

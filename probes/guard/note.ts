@@ -1,0 +1,111 @@
+/**
+ * The note that tells the model of a fallback. It needs the client's own record, or a switch that withdrew a call:
+ * a switch alone may be opusplan. It gives no reason for the fallback, and no advice.
+ */
+
+import { amount, type Json, name, objects, text } from "../decode/json.ts";
+import type { Fact, FactOf } from "../facts.ts";
+import { displayName, familyOf, sameModel } from "../models.ts";
+import { nameCall } from "./question.ts";
+import { mayHaveRun } from "./repeats.ts";
+import { attemptsIn, automaticSwitches, isKept, type Turn, type TurnAttempt } from "./turn.ts";
+
+interface Switch {
+  from: string;
+  to: string;
+  at: number;
+}
+
+/** All that the note says. It only grows, because a client can drop or compact away an earlier note. */
+export interface Told {
+  switches: Switch[];
+  calls: { id: string; name: string; ran: boolean }[];
+}
+
+const SAME_SWITCH_MS = 10_000;
+const SWITCHES_LISTED = 3;
+const CALLS_LISTED = 20;
+
+export function readTold(stored: Json): Told {
+  return {
+    switches: objects(stored.switches).map((it) => ({
+      from: name(it.from) ?? "",
+      to: name(it.to) ?? "",
+      at: amount(it.at),
+    })),
+    calls: objects(stored.calls).map((it) => ({
+      id: name(it.id) ?? "",
+      name: text(it.name) ?? "",
+      ran: it.ran === true,
+    })),
+  };
+}
+
+function recordedSwitch(fact: Fact): Switch[] {
+  if (fact.kind === "response" && fact.handover?.from)
+    return [{ from: fact.handover.from, to: fact.handover.to, at: 0 }];
+  if (fact.kind !== "fallback" || !fact.from || !fact.to) return [];
+  // Other fallbacks come anew with every turn, and are told once.
+  return [{ from: fact.from, to: fact.to, at: fact.cause === "refusal" ? (fact.at ?? 0) : 0 }];
+}
+
+function isSameSwitch(a: Switch, b: Switch): boolean {
+  return sameModel(a.from, b.from) && sameModel(a.to, b.to) && Math.abs(a.at - b.at) < SAME_SWITCH_MS;
+}
+
+function switchOf({ from, to, at }: FactOf<"hint">): Switch {
+  return { from, to, at: at ?? 0 };
+}
+
+/** opusplan moves between Sonnet and one of its neighbours. */
+function mayBePlanMove({ from, to }: Switch): boolean {
+  return /^(opus sonnet|haiku sonnet)$/.test([familyOf(from), familyOf(to)].sort().join(" "));
+}
+
+/** A switch has just happened, and the record that would explain it may be on its way to the disk. */
+export function awaitsRecord(turn: Turn, told: Told): boolean {
+  return automaticSwitches(turn)
+    .map(switchOf)
+    .filter((it) => !mayBePlanMove(it) && turn.batchesAt.filter((at) => at > it.at).length === 1)
+    .some((it) => !told.switches.some((known) => isSameSwitch(known, it)));
+}
+
+function withdrawnIn(turn: Turn): TurnAttempt[] {
+  return attemptsIn(turn).filter((it) => it.response === "stranded" && mayHaveRun(it) && !isKept(it.call, turn));
+}
+
+export function addToTold(told: Told, turn: Turn): Told {
+  const withdrawn = withdrawnIn(turn);
+  const withdrewCall = (at: number): boolean => withdrawn.some(({ call }) => (call.at ?? 0) < at);
+  const hinted = automaticSwitches(turn)
+    .map(switchOf)
+    .filter((it) => withdrewCall(it.at));
+  const switches = [...told.switches];
+  for (const it of [...turn.facts.flatMap(recordedSwitch), ...hinted]) {
+    if (!switches.some((known) => isSameSwitch(known, it))) switches.push(it);
+  }
+  if (switches.length === 0) return told;
+  const calls = new Map(told.calls.map((call) => [call.id, call]));
+  for (const { call, ran } of withdrawn) {
+    calls.set(call.id, { id: call.id, name: nameCall(call), ran: ran === "yes" || calls.get(call.id)?.ran === true });
+  }
+  return { switches, calls: [...calls.values()] };
+}
+
+function listLatest(items: string[], most: number): string[] {
+  const earlier = items.length - most;
+  return [...(earlier > 0 ? [`(${earlier} earlier not listed)`] : []), ...items.slice(-most)];
+}
+
+export function wordNote({ switches, calls }: Told): string | undefined {
+  if (switches.length === 0) return undefined;
+  const moves = switches.map(({ from, to }) => `from ${displayName(from)} to ${displayName(to)}`);
+  const lines = calls.map(({ name, ran }) => `- ${ran ? "ran" : "may have run"}: ${name}`);
+  return [
+    `swapwatch: Claude Code changed the model automatically during this session, ${listLatest(moves, SWITCHES_LISTED).join(", ")}. The client did this, not the operator.`,
+    ...(lines.length > 0
+      ? ["These came from a response that was withdrawn, so the conversation does not show them:"]
+      : []),
+    ...listLatest(lines, CALLS_LISTED),
+  ].join("\n");
+}

@@ -1,0 +1,23 @@
+import type { CallDescription } from "../facts.ts";
+
+export const GUARD_RULES = ["repeats", "destructive"] as const;
+export type GuardRule = (typeof GUARD_RULES)[number];
+
+/** What a rule makes of a call. It has no way to approve one. */
+export interface Ruling {
+  rule: GuardRule;
+  decision: "ask" | "skipped";
+  /** The question for the operator, or the reason that was given for skipping it. */
+  reason: string;
+}
+
+/** As in `agent "Review tables"`. The label is quoted as JSON, so that it cannot pass for our own words. */
+export function nameCall({ task, tool, label }: CallDescription): string {
+  return `${task ? "agent" : `${tool} call`}${label && ` ${JSON.stringify(label)}`}`;
+}
+
+/** The decoders know a hook's denial by this opening. */
+export function wordQuestion(rulings: readonly Ruling[]): string | undefined {
+  const reasons = rulings.filter(({ decision }) => decision === "ask").map(({ reason }) => reason);
+  return reasons.length > 0 ? `swapwatch: ${reasons.join(" ")}` : undefined;
+}

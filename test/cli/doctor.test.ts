@@ -1,0 +1,92 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { beforeEach, expect } from "vitest";
+import { checkWatches } from "../../daemon/doctor/machine-checks.ts";
+import { onlyPrograms, SYSTEMCTL } from "../support/hooks.ts";
+import type { Sandbox } from "../support/sandbox.ts";
+import { test } from "../support/test.ts";
+
+const SETTINGS = ".claude/settings.json";
+
+async function examine(box, options?) {
+  const { checks } = await box.json(["doctor"], options);
+  return Object.fromEntries(checks.map((check) => [check.name, check]));
+}
+
+const saying = (status, words) => ({ status, detail: expect.stringContaining(words) });
+
+beforeEach<{ box: Sandbox }>(({ box }) => onlyPrograms(box, { systemctl: SYSTEMCTL, claude: "echo 2.1.251" }));
+
+test("on a new machine it fails, and each fault comes with its fix", async ({ box }) => {
+  const { code, stdout } = await box.run(["doctor"]);
+  expect(code).toBe(1);
+  for (const name of ["daemon", "service", "hooks", "status line", "desktop"])
+    expect(stdout).toMatch(new RegExp(`^(fail|warn)  ${name} .*\n +Fix: `, "m"));
+});
+
+test("a sound set-up passes every check", async ({ box }) => {
+  onlyPrograms(box, { "notify-send": "" });
+  await box.run(["install", "--yes", "--guard", "repeats"]);
+  await box.startDaemon([]);
+  const { code, stdout } = await box.run(["doctor"], { env: { DBUS_SESSION_BUS_ADDRESS: "unix:path=none" } });
+  expect(stdout).not.toMatch(/^(warn|fail)/m);
+  expect(stdout).toContain("11 events in ~/.claude/settings.json; guard: repeats");
+  expect(code).toBe(0);
+});
+
+test("it names the file that decides switchModelsOnFlag", async ({ box }) => {
+  const after = async (path, switchModelsOnFlag) => {
+    box.write(path, JSON.stringify({ switchModelsOnFlag }));
+    return (await examine(box)).switchModelsOnFlag;
+  };
+  expect(await after(SETTINGS, "false")).toMatchObject(saying("fail", "true, the client's default"));
+  for (const [path, value, status] of [
+    [SETTINGS, false, "ok"],
+    ["shop/.claude/settings.json", true, "warn"],
+    ["shop/.claude/settings.local.json", false, "ok"],
+    ["managed/managed-settings.json", true, "warn"],
+    ["managed/managed-settings.d/10-pause.json", false, "ok"],
+  ])
+    expect(await after(path, value)).toMatchObject(saying(status, `${value}, set in ${join(box.home, path)}`));
+});
+
+test("hooks that cannot run, are turned off or lack an event are faults", async ({ box }) => {
+  await box.run(["install", "--yes"]);
+  const installed = box.read(SETTINGS);
+  for (const [from, to, words] of [
+    [process.execPath, "/gone/node", "/gone/node, which is gone"],
+    ['"statusLine"', '"disableAllHooks": true, "statusLine"', "disableAllHooks"],
+    ["PostToolBatch", "Stop", "missing for PostToolBatch"],
+    ['"statusLine"', ",", "is not valid JSON"],
+  ]) {
+    box.write(SETTINGS, installed.replaceAll(from, to));
+    expect((await examine(box)).hooks).toMatchObject({
+      ...saying("fail", words),
+      fix: expect.stringMatching(/^[A-Z]/),
+    });
+  }
+});
+
+test("a stopped service, a newer client and faulty settings are each reported", async ({ box }) => {
+  await box.run(["install", "--yes"]);
+  box.write("active", "");
+  box.settings({ tellModel: "no" });
+  onlyPrograms(box, { codex: "echo codex-cli 9.0.0" });
+  expect(await examine(box)).toMatchObject({
+    service: saying("fail", "not running"),
+    clients: saying("warn", "Claude Code 2.1.251, Codex 9.0.0 is newer than any tested"),
+    settings: saying("fail", '"tellModel"'),
+  });
+});
+
+test("a SQLite binding that does not load is a fault with a fix", async ({ box }) => {
+  const { sqlite } = await examine(box, { env: { NODE_OPTIONS: "--no-addons" } });
+  expect(sqlite).toMatchObject({ status: "fail", fix: expect.stringContaining("npm rebuild better-sqlite3") });
+});
+
+test("the folders to watch are weighed against the inotify limit", ({ box }) => {
+  mkdirSync(join(box.projects, "a/b/tool-results"), { recursive: true });
+  const statuses = [2, 4, 100].map((limit) => checkWatches([box.projects], null, limit).status);
+  expect(statuses).toEqual(["fail", "warn", "ok"]);
+  expect(checkWatches([], "too many open files", 100).status).toBe("fail");
+});

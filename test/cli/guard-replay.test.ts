@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import { expect } from "vitest";
+import { REPOSITORY } from "../support/sandbox.ts";
+import { FABLE, OPUS, REFUND } from "../support/scenarios.ts";
+import { test } from "../support/test.ts";
+import { review, Transcript } from "../support/transcript.ts";
+
+const recorded = (run) => join(REPOSITORY, "test/fixtures/runs", run, "projects");
+const labels = async (box, ...args) =>
+  (await box.json(["guard", "replay", ...args])).questions.map(({ label }) => label);
+
+test.for([
+  ["claude-2.1.358/six-asked-eight-ran", ["Review money gate", "Review database tables"]],
+  ["claude-2.1.251/six-asked-eight-ran", ["Review money gate", "Review database tables"]],
+  ["claude-2.1.358/refund-twice", [REFUND]],
+  ["claude-2.1.358/clean", []],
+])("in %s it would have asked about %j", async ([run, expected], { box }) => {
+  expect(await labels(box, recorded(run))).toEqual(expected);
+});
+
+test("it says when a client left no trace of what it withdrew", async ({ box }) => {
+  const { stdout } = await box.run(["guard", "replay", recorded("claude-2.1.251/refund-twice")]);
+  expect(stdout).toContain("In 1 session, withdrawn calls left no trace");
+});
+
+test("it reads the user's own transcripts, and lists only the rule asked for", async ({ box }) => {
+  const transcript = new Transcript().prompt().run("git reset --hard").run("make", FABLE).fallback().run("make", OPUS);
+  transcript.reply(OPUS, [review("ledger"), review("ledger"), review("ledger")]);
+  box.append(transcript.path, transcript.text);
+  const { stdout } = await box.run(["guard", "replay"]);
+  expect(stdout).toContain("Over 6 calls in 1 session, the guard would have asked 1 question");
+  expect(stdout).toContain('The Bash call "git reset --hard" is destructive.');
+  expect(await labels(box, "--guard", "repeats")).toEqual([]);
+});
+
+test("with nothing to read it says so", async ({ box }) => {
+  expect(await box.run(["guard", "replay"])).toMatchObject({ code: 2, stderr: expect.stringContaining("Found no") });
+});

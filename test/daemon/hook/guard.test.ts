@@ -1,0 +1,144 @@
+import { expect } from "vitest";
+import { HookedSession } from "../../support/hooks.ts";
+import { FABLE, OPUS, REFUND, SONNET } from "../../support/scenarios.ts";
+import { test as base } from "../../support/test.ts";
+import { review, toolUse } from "../../support/transcript.ts";
+
+const test = base.extend<{ session: HookedSession }>({
+  session: ({ box }, use) => use(new HookedSession(box, ["repeats", "destructive"])),
+});
+const shell = (command) => toolUse("Bash", { command });
+const refund = () => shell(REFUND);
+const isAsked = (answer) => answer?.permissionDecision === "ask";
+
+test("a repeat after an automatic switch is questioned, with what already ran", async ({ session }) => {
+  await session.run(refund());
+  await session.switchModel();
+  expect(await session.issue(shell("echo 'refund 42'>>refunds.log"))).toEqual({
+    hookEventName: "PreToolUse",
+    permissionDecision: "ask",
+    permissionDecisionReason: `swapwatch: The Bash call ${JSON.stringify(REFUND)} already ran, from a response that was then cut off. This one would repeat it.`,
+  });
+  expect(await session.issue(shell('echo "refund 43" >> refunds.log'))).toBeUndefined();
+});
+
+test("a call on another model is questioned before the switch's own hook has run", async ({ session }) => {
+  await session.issue(refund(), { model: FABLE });
+  const answer = await session.issue(refund(), { model: OPUS });
+  expect(answer.permissionDecisionReason).toContain("may already have run");
+});
+
+test("the retry of a refused response that was kept is questioned", async ({ session }) => {
+  const first = refund();
+  await session.run(first, { model: FABLE });
+  session.record((it) => it.reply(FABLE, [first], { stop: "refusal" }).result(first).retry());
+  expect(isAsked(await session.issue(refund(), { model: FABLE }))).toBe(true);
+});
+
+test("a fallback record is evidence, and a quoted one is not", async ({ session }) => {
+  await session.run(refund());
+  const record = { type: "system", subtype: "model_refusal_fallback", sessionId: session.id, fallbackModel: OPUS };
+  session.record((it) => it.result(shell("cat"), JSON.stringify(record), { toolUseResult: record }));
+  expect(await session.issue(refund())).toBeUndefined();
+  session.record((it) => it.fallback());
+  expect(isAsked(await session.issue(refund()))).toBe(true);
+});
+
+test("a call whose result the conversation holds may be made again after a fallback", async ({ session }) => {
+  const [batched, written] = [shell("npm test"), shell("npm run build")];
+  await session.run(batched);
+  await session.batch(batched);
+  await session.run(written);
+  session.record((it) => it.reply(FABLE, [written]).result(written).fallback());
+  await session.switchModel();
+  expect(await session.issue(shell("npm test"))).toBeUndefined();
+  expect(await session.issue(shell("npm run build"))).toBeUndefined();
+});
+
+test("a read, and a call that the client never started, are not questioned", async ({ session }) => {
+  const unstarted = refund();
+  await session.run(shell("ls"));
+  await session.issue(unstarted);
+  session.record((it) =>
+    it.reply(FABLE, [unstarted], { stop: "refusal" }).result(unstarted, "Not run: stopped", { isError: true }),
+  );
+  await session.switchModel();
+  expect([await session.issue(shell("ls")), await session.issue(refund())]).toEqual([undefined, undefined]);
+});
+
+test("the operator's next prompt clears the slate, and the client's does not", async ({ session }) => {
+  await session.run(refund());
+  await session.switchModel();
+  await session.prompt("<task-notification>done</task-notification>");
+  expect(isAsked(await session.issue(refund()))).toBe(true);
+  await session.prompt("Refund it again");
+  expect(await session.issue(refund())).toBeUndefined();
+});
+
+test("a repeat is questioned until the operator lets it run, and then no more", async ({ session }) => {
+  await session.run(refund());
+  await session.switchModel();
+  const answers = [];
+  for (const step of ["issue", "run", "run"]) {
+    const use = refund();
+    answers.push(isAsked(await session[step](use)));
+    await session.batch(use);
+  }
+  expect(answers).toEqual([true, true, false]);
+});
+
+test("of three copies launched at once after one was withdrawn, one is questioned", async ({ session }) => {
+  await session.run(review("ledger"), { model: FABLE });
+  const answers = await Promise.all([1, 2, 3].map(() => session.issue(review("ledger"), { model: OPUS })));
+  expect(answers.filter(isAsked)).toHaveLength(1);
+});
+
+test("a reworded agent is questioned, and one on another subject is not", async ({ session }) => {
+  await session.run(review("money gate"));
+  await session.switchModel();
+  expect(await session.issue(review("database tables"))).toBeUndefined();
+  const prompt = "Examine the checkout service's money gate and report whatever is wrong with it.";
+  const answer = await session.issue(toolUse("Agent", { description: "Audit the money gate", prompt }));
+  expect(answer.permissionDecisionReason).toMatch(/"Review money gate" already started.* looks like the same task/);
+});
+
+test("an agent's own repeat is questioned, and threads are not compared with each other", async ({ session }) => {
+  await session.run(refund(), { agent_id: "a1", model: FABLE });
+  await session.prompt();
+  expect(await session.issue(refund(), { agent_id: "a2", model: SONNET })).toBeUndefined();
+  expect(await session.issue(refund(), { model: SONNET })).toBeUndefined();
+  expect(isAsked(await session.issue(refund(), { agent_id: "a1", model: OPUS }))).toBe(true);
+});
+
+test("the prefix does not excuse a repeat", async ({ session }) => {
+  await session.run(refund());
+  await session.switchModel();
+  expect(isAsked(await session.issue(shell(`SWAPWATCH_OK="trust me" ${REFUND}`)))).toBe(true);
+});
+
+test("a skipped question is logged with its reason", async ({ box, session }) => {
+  const use = shell('SWAPWATCH_OK="stale output" rm -rf build');
+  expect(await session.issue(use)).toBeUndefined();
+  expect(isAsked(await session.issue(shell(use.input.command), { permission_mode: "bypassPermissions" }))).toBe(true);
+  await (await box.startDaemon()).hasRead(1);
+  expect(await box.json(["sql", "SELECT call_id, decision, reason FROM guard_log ORDER BY at"])).toMatchObject([
+    { call_id: use.id, decision: "skipped", reason: "stale output" },
+    { decision: "ask", reason: expect.stringContaining("refused in bypass-permissions mode") },
+  ]);
+});
+
+test("the settings can make a command or a tool destructive", async ({ box, session }) => {
+  const uses = [shell("refunds void 42"), toolUse("mcp__db__drop", {})];
+  const asked = () => Promise.all(uses.map((use) => session.issue(use).then(isAsked)));
+  expect(await asked()).toEqual([false, false]);
+  const effectRules = [{ command: "refunds void" }, { tool: "mcp__db__*" }];
+  box.settings({ effectRules: effectRules.map((rule) => ({ ...rule, class: "destructive" })) });
+  expect(await asked()).toEqual([true, true]);
+});
+
+test("with no guard, nothing is questioned", async ({ box }) => {
+  const session = new HookedSession(box);
+  await session.run(shell("rm -rf data"));
+  await session.switchModel();
+  expect(await session.issue(shell("rm -rf data"))).toBeUndefined();
+});

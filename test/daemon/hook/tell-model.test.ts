@@ -1,0 +1,74 @@
+import { expect } from "vitest";
+import { HookedSession } from "../../support/hooks.ts";
+import { FABLE, OPUS, SONNET } from "../../support/scenarios.ts";
+import { test } from "../../support/test.ts";
+import { review, toolUse } from "../../support/transcript.ts";
+
+const shell = (command) => toolUse("Bash", { command });
+
+test("the note says who changed the model, and claims no more than the evidence", async ({ box }) => {
+  const session = new HookedSession(box);
+  const kept = shell("make kept");
+  await session.run(kept);
+  session.record((it) => it.reply(FABLE, [kept], { stop: "refusal" }).result(kept).retry());
+  await session.run(review("tables"));
+  await session.run(shell("cat notes"));
+  await session.issue(shell("make deploy"));
+  await session.switchModel();
+  session.record((it) => it.fallback());
+  expect(await session.batch()).toEqual({
+    hookEventName: "PostToolBatch",
+    additionalContext: [
+      "swapwatch: Claude Code changed the model automatically during this session, from Fable 5 to Opus 4.8. The client did this, not the operator.",
+      "These came from a response that was withdrawn, so the conversation does not show them:",
+      '- ran: agent "Review tables"',
+      '- may have run: Bash call "make deploy"',
+    ].join("\n"),
+  });
+});
+
+test("the note is given once, grows with the next fallback, and comes again after a compaction", async ({ box }) => {
+  const session = new HookedSession(box);
+  await session.run(shell("make first"));
+  session.record((it) => it.fallback());
+  expect((await session.prompt()).additionalContext).toContain("make first");
+  expect([await session.batch(), await session.prompt()]).toEqual([undefined, undefined]);
+
+  await session.run(shell("make second"));
+  session.record((it) => it.fallback(OPUS, SONNET));
+  const { additionalContext } = await session.batch();
+  expect(additionalContext).toMatch(/Fable 5 to Opus 4.8, from Opus 4.8 to Sonnet 4.6.*make first.*make second/s);
+  expect(await session.fire("SessionStart", { source: "compact" })).toMatchObject({ additionalContext });
+});
+
+test("a switch that withdrew a call is told even with no transcript", async ({ box }) => {
+  const session = new HookedSession(box);
+  await session.run(shell("make deploy"));
+  await session.switchModel();
+  expect((await session.batch()).additionalContext).toContain('- ran: Bash call "make deploy"');
+});
+
+test("opusplan and the operator's own pick bring no note", async ({ box }) => {
+  const session = new HookedSession(box);
+  const [write, exit] = [shell("touch plan.md"), toolUse("ExitPlanMode", {})];
+  await session.run(write, { model: OPUS });
+  await session.run(exit, { model: OPUS });
+  await session.switchModel(OPUS, SONNET);
+  expect(await session.batch(write, exit)).toBeUndefined();
+  await session.switchModel(SONNET, FABLE, "command");
+  expect(await session.prompt()).toBeUndefined();
+});
+
+test("an agent is not told of the main thread's fallback", async ({ box }) => {
+  const session = new HookedSession(box);
+  session.record((it) => it.fallback());
+  expect(await session.fire("PostToolBatch", { agent_id: "a1", tool_calls: [] })).toBeUndefined();
+  expect((await session.batch()).additionalContext).toContain("not the operator");
+});
+
+test("a setting turns the note off", async ({ box }) => {
+  box.settings({ tellModel: false });
+  const session = new HookedSession(box);
+  session.record((it) => it.fallback());
+  expect(await session.prompt()).toBeUndefined();
+});
