@@ -9,11 +9,16 @@ const HOOK_DELAY_MS = 5000;
 
 function describes(hint: FactOf<"hint">, move: Move): boolean {
   const witness = hint.evidence[0]?.source;
+  // The wire shows a move only when the new model starts to answer, however long that takes.
+  const latest = Math.max(
+    move.anchor.order + HOOK_DELAY_MS,
+    witness === "wire" ? (move.response?.order ?? Infinity) : 0,
+  );
   return (
     sameModel(hint.from, move.from) &&
     sameModel(hint.to, move.to) &&
     hint.order >= move.since &&
-    hint.order <= move.anchor.order + HOOK_DELAY_MS &&
+    hint.order <= latest &&
     !move.facts.some((fact) => fact.kind === "hint" && fact.evidence[0]?.source === witness)
   );
 }
