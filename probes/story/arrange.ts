@@ -64,6 +64,17 @@ function withoutDoubledSideRequests(facts: Fact[]): Fact[] {
   return facts.filter((it) => it.kind !== "response" || it.role !== "side" || seenBy(it, "wire") || !onWire.has(it.id));
 }
 
+/** A withdrawal rides on the next attempt's first row. The wire dates that attempt earlier, and it must not withdraw itself. */
+function backdateWithdrawals(facts: Fact[]): Fact[] {
+  if (!facts.some((fact) => fact.kind === "withdrawal")) return facts;
+  const onWire = factsOfKind(facts, "response").filter((it) => seenBy(it, "wire"));
+  const carriers = new Map(onWire.map((response) => [`withdrawal:${response.id}`, response]));
+  return facts.map((fact) => {
+    const carrier = carriers.get(fact.key);
+    return carrier ? { ...fact, at: carrier.at, order: carrier.order } : fact;
+  });
+}
+
 function responseOf(outcome: FactOf<"outcome">): FactOf<"response"> {
   const { key, session, thread, at, order, evidence, chars, rerouted } = outcome;
   const base = { key: `response:${lineOf(outcome)}`, session, thread, at, order: order - 0.1, evidence };
@@ -96,7 +107,8 @@ function joinOutcomes(facts: Fact[]): Fact[] {
 export function arrangeThreads(facts: Fact[]): [main: Thread, ...agents: Thread[]] {
   const hasOutput = facts.some((fact) => seenBy(fact, "output"));
   const prepared = hasOutput ? joinOutcomes(withoutEchoes(placeUndated(facts)).sort(inThreadOrder)) : facts;
-  const threads = groupBy(withoutDoubledSideRequests(prepared).toSorted(inThreadOrder), (fact) => fact.thread);
+  const reconciled = backdateWithdrawals(withoutDoubledSideRequests(prepared));
+  const threads = groupBy(reconciled.toSorted(inThreadOrder), (fact) => fact.thread);
   const agents = [...threads].filter(([id]) => id !== null).map(([id, facts]) => ({ id, facts }));
   return [{ id: null, facts: threads.get(null) ?? [] }, ...agents];
 }
