@@ -30,6 +30,7 @@ export function addProxy(program: Command): void {
     .addOption(
       new Option("--client <name>", "the client that a wrapper passes its arguments to").choices(["claude", "codex"]),
     )
+    .showHelpAfterError('Put "--" before the command, as in "swapwatch run -- claude -p hello".')
     .addHelpText("after", "\nExits as the command does.")
     .action(async (command, options) => (await import("../commands/run.ts")).run(command, options));
 }

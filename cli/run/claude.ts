@@ -1,8 +1,9 @@
 /** Finds the base URL that Claude Code would use, and overrides it with `--settings`, which beats every file of the user's. */
 
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { parseEditedJson } from "../../daemon/json-file.ts";
 import { findPlaces } from "../../daemon/places.ts";
 import { readOrEmpty } from "../../daemon/state-files.ts";
@@ -27,18 +28,26 @@ function readGivenSettings(argument: string): Json {
   return source.trim() === "" ? {} : object(parseEditedJson(source, argument));
 }
 
+/** A repository has one file of local settings, at its root, which its worktrees share. */
+function repositoryRoot(cwd: string): string {
+  const args = ["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"];
+  const { status, stdout } = spawnSync("git", args, { cwd, encoding: "utf8" });
+  const [common = "", top = cwd] = status === 0 ? stdout.split("\n") : [];
+  return basename(common) === ".git" ? dirname(common) : top;
+}
+
 /** The weakest first. */
 function settingsFiles({ args, env }: Invocation, cwd: string): string[] {
   const { home, claude } = findPlaces(env);
   const sources = usesOf(args, "--setting-sources").at(-1)?.value;
   const files = Object.entries({
-    user: join(claude[0], "settings.json"),
-    project: join(cwd, ".claude/settings.json"),
-    local: join(cwd, ".claude/settings.local.json"),
+    user: [join(claude[0], "settings.json")],
+    project: [join(cwd, ".claude/settings.json")],
+    local: [cwd, repositoryRoot(cwd)].map((folder) => join(folder, ".claude/settings.local.json")),
   });
   return [
     join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
-    ...files.filter(([source]) => sources?.includes(source) ?? true).map(([, file]) => file),
+    ...files.filter(([source]) => sources?.includes(source) ?? true).flatMap(([, paths]) => paths),
   ];
 }
 

@@ -1,6 +1,7 @@
 /** The way out: through the user's HTTP proxy if there is one, trusting the certificates that the clients would. */
 
 import { createSecureContext, rootCertificates } from "node:tls";
+import { setFlagsFromString } from "node:v8";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { UserError } from "../../probes/user-error.ts";
 import { readOrEmpty } from "../state-files.ts";
@@ -19,6 +20,8 @@ function proxyIn(env: Environment, variable: string): string {
 }
 
 export function createDispatcher(env: Environment): Dispatcher {
+  // undici parses HTTP in WebAssembly. Optimising that code takes over 20 MB at the peak, and gains nothing here.
+  setFlagsFromString("--liftoff-only");
   const extra = CERTIFICATE_FILES.map((variable) => readOrEmpty(env[variable] ?? "")).filter(Boolean);
   const trust = extra.length > 0 ? { secureContext: createSecureContext({ ca: [...rootCertificates, ...extra] }) } : {};
   return new EnvHttpProxyAgent({

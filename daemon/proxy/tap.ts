@@ -46,22 +46,20 @@ async function readReply(copy: BodyCopy, builder: ReplyBuilder): Promise<string 
 
 export class TappedExchange {
   readonly requestCopy: BodyCopy;
-  private readonly reader: RequestReader;
   private readonly requestFault: Promise<string | undefined>;
   private reply?: Reply;
 
   constructor(
     private readonly api: Api,
+    private readonly reader: RequestReader,
     headers: Json,
     private readonly rules: readonly ExtraRule[],
     private readonly onEnd: (entries: Promise<WireEntry[]>) => void,
   ) {
-    const reader = new RequestReader(api, headers);
     const take = (chunk: Buffer): boolean => {
       reader.push(chunk);
       return reader.satisfied;
     };
-    this.reader = reader;
     this.requestCopy = copyOf(headers);
     this.requestFault = sleep(HEAD_START_MS).then(() => this.requestCopy.read(take));
   }
@@ -104,13 +102,20 @@ export interface TapOptions {
 
 export class Tap {
   private last: Promise<void> = Promise.resolve();
+  private readonly latestSession: Partial<Record<Api, string>> = {};
 
   constructor(private readonly options: TapOptions) {}
 
   /** Undefined for a request that no model answers. */
   open(method: string, url: string, headers: Json): TappedExchange | undefined {
     const api = modelCallOf(method, url);
-    return api && new TappedExchange(api, headers, this.options.rules, (entries) => this.report(entries));
+    if (!api) return undefined;
+    const reader = new RequestReader(api, headers);
+    const { request } = reader;
+    // A side request that names no session is made for the turn that has just begun. Only its cost depends on this.
+    if (request.class === "turn") this.latestSession[api] = request.session;
+    else if (request.class) request.session ??= this.latestSession[api];
+    return new TappedExchange(api, reader, headers, this.options.rules, (entries) => this.report(entries));
   }
 
   /** Resolves when every exchange that has ended is reported. */

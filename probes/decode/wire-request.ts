@@ -56,6 +56,9 @@ function readClaudeHeaders(headers: Json): WireRequest {
 }
 
 function readCodexHeaders(headers: Json): WireRequest {
+  const metadata = object(parseJson(headers["x-codex-turn-metadata"]));
+  // Codex writes a title as a turn of a throwaway session, which is no run of the operator's.
+  if (metadata.thread_source === "thread_title") return { client: "codex", class: "title" };
   const thread = name(headers["thread-id"]);
   const session = name(headers["session-id"] ?? headers.session_id) ?? thread;
   const agent = thread === session ? undefined : thread;
@@ -65,7 +68,7 @@ function readCodexHeaders(headers: Json): WireRequest {
     session,
     agent,
     parentAgent: agent && parent !== session ? parent : undefined,
-    class: name(object(parseJson(headers["x-codex-turn-metadata"])).request_kind),
+    class: name(metadata.request_kind),
   };
 }
 

@@ -2,10 +2,12 @@ import { connect, createServer as createTcpServer } from "node:net";
 import { describe, expect } from "vitest";
 import { CLAUDE_VERSIONS, runClaude } from "../support/clients.ts";
 import { call } from "../support/messages-api.ts";
+import { readTree } from "../support/pipeline.ts";
 import { freePort, listen, RUN, startProxyCommand, wireJournals } from "../support/proxy.ts";
 import { Sandbox, until } from "../support/sandbox.ts";
 import { FABLE, OPUS, SONNET, scenarios } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
+import { passingClaims } from "../support/witness-orders.ts";
 
 const REFUSAL = `model-switch ${FABLE} ${OPUS} refusal`;
 const EXPECTED = {
@@ -73,6 +75,7 @@ describe.each(CLAUDE_VERSIONS)("Claude Code %s", (version) => {
       if (name === "refund-twice")
         expect(sessions[0].findings.find(({ to }) => to).mayHaveRun).toBe(isProven ? undefined : 1);
 
+      expect(passingClaims(readTree(box.projects), box.read(wireJournals(box)[0]))).toEqual([]);
       await daemon.hasRead(2);
       await until(() => alerts.length >= all.length);
       expect(alerts.map(({ change, finding }) => `${change} ${finding.id}`).sort()).toEqual(
@@ -121,6 +124,21 @@ describe.each(CLAUDE_VERSIONS)("Claude Code %s", (version) => {
   });
 });
 
+test("in a worktree, run finds the local settings that the client takes from the repository's root", async ({
+  box,
+}) => {
+  const commit = "git -c user.name=Dev -c user.email=dev@shop.example commit --allow-empty -m Start";
+  await box.exec("sh", ["-c", `git init && ${commit} && git worktree add ../tree`]);
+  const baseUrl = async (url) => {
+    box.write("shop/.claude/settings.local.json", JSON.stringify({ env: { ANTHROPIC_BASE_URL: url } }));
+    return `http://127.0.0.1:${await freePort()}`;
+  };
+  for (const wrap of [[], [...RUN, "--"]]) {
+    const { records } = await runClaude(box, scenarios.clean(), { wrap: ["env", "-C", "../tree", ...wrap], baseUrl });
+    expect(records.at(-1).result).toBe(`Written by ${FABLE}.`);
+  }
+});
+
 test("six agents asked for and eight run are the same findings with the wire as without", async ({ box }) => {
   const daemon = await box.startDaemon();
   const alerts = await daemon.listen();
@@ -130,6 +148,7 @@ test("six agents asked for and eight run are the same findings with the wire as 
   const ids = ({ findings }) => findings.map(({ id }) => id).sort();
   expect(joined.agents).toEqual({ ran: 8, recorded: 6 });
   expect([ids(joined), joined.verdict]).toEqual([ids(alone), alone.verdict]);
+  expect(passingClaims(readTree(box.projects), box.read(wireJournals(box)[0]), 6)).toEqual([]);
   await until(() => alerts.length >= 5);
   expect(alerts.map(({ finding }) => finding.id).sort()).toEqual(ids(joined));
 });

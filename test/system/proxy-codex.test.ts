@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { expect } from "vitest";
+import { readTree } from "../support/pipeline.ts";
 import { freePort, RUN, startProxyCommand, wireJournals } from "../support/proxy.ts";
 import { codexScenarios, LUNA, runCodex, SOL, say, withCodexAgent } from "../support/responses-api.ts";
 import { until } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
+import { passingClaims } from "../support/witness-orders.ts";
 
 const wrap = [...RUN, "--"];
 const quiet = { servedBy: LUNA, quietly: true, items: [say("Grade: C")] };
@@ -42,6 +44,7 @@ test.for(Object.keys(CASES))("%s gets one verdict from any mix of witnesses, and
     expect(sessions, `with ${others}`).toMatchObject([{ client: "codex", verdict, findings, agents: { ran: agents } }]);
     expect(coverage.problems).toEqual([]);
   }
+  expect(passingClaims(readTree(rollouts), box.read(wireJournals(box)[0]))).toEqual([]);
   await daemon.hasRead(2 + agents);
   await until(() => alerts.length >= findings.length);
   expect(alerts).toMatchObject(findings.map((finding) => ({ change: "raised", finding })));

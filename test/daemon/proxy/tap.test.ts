@@ -142,6 +142,19 @@ test.for([
   expect(entry.class).toBe(written);
 });
 
+test("Codex's request for a title is a side request of the session that it is for", async () => {
+  const entries = [];
+  const tap = new Tap({ rules: [], onEntry: (entry) => entries.push(entry) });
+  for (const [session, thread_source] of Object.entries({ s1: "user", throwaway: "thread_title" })) {
+    const metadata = JSON.stringify({ request_kind: "turn", thread_source });
+    const exchange = tap.open("POST", CODEX.url, { "session-id": session, "x-codex-turn-metadata": metadata });
+    exchange.startReply(429, {});
+    exchange.end("finished");
+  }
+  await tap.settled();
+  expect(entries.map((entry) => `${entry.session} ${entry.class}`)).toEqual(["s1 turn", "s1 title"]);
+});
+
 test("a request with no session header takes the session in its body, or a stand-in for its model", async () => {
   const id = "60569bcc-1111-4222-8333-444455556666";
   const sessionOf = async (body) =>

@@ -1,0 +1,152 @@
+/** What the proxy adds to a request and to a chunk, beside a direct connection and nginx, and its memory. Linux only. */
+
+import { readFileSync } from "node:fs";
+import { Agent, request } from "node:http";
+import { join } from "node:path";
+import { freePort, send, startProxyCommand, wireEntries } from "../test/support/proxy.ts";
+import { REPOSITORY, Sandbox, until } from "../test/support/sandbox.ts";
+
+const [WARM_UP_ROUNDS, ROUNDS, CHUNKS] = [30, 60, 5];
+const STREAMS = 100;
+
+type Routes = Record<"direct" | "nginx" | "swapwatch", string>;
+
+interface Timing {
+  firstByte: number;
+  chunks: number[];
+}
+
+/** Source code in tool results, with its quotes. The tools come last and no class is given, so the tap reads it all. */
+function megabyteRequest(): Buffer {
+  const content = 'import { total } from "./cart.ts";\nconst due = total(items) - discount; // in cents\n'.repeat(45);
+  const message = { role: "user", content: [{ type: "tool_result", tool_use_id: "toolu_1", content }] };
+  const messages = Array(Math.ceil(1e6 / JSON.stringify(message).length)).fill(message);
+  return Buffer.from(JSON.stringify({ model: "claude-fable-5", messages, tools: [{ name: "Bash" }], stream: true }));
+}
+
+const BODY = megabyteRequest();
+
+function timeExchange(agent: Agent, base: string, chunks: number, pause: number): Promise<Timing> {
+  const millisecondsSince = (start: bigint): number => Number(process.hrtime.bigint() - start) / 1e6;
+  const options = { method: "POST", agent, headers: { "x-claude-code-session-id": "bench" } };
+  return new Promise((resolve, reject) => {
+    const timing: Timing = { firstByte: 0, chunks: [] };
+    const start = process.hrtime.bigint();
+    request(`${base}/v1/messages?chunks=${chunks}&pause=${pause}`, options, (response) => {
+      if (response.statusCode !== 200) reject(new Error(`${base} answered ${response.statusCode}`));
+      response.on("data", (data) => {
+        timing.firstByte ||= millisecondsSince(start);
+        for (const [, sent = ""] of String(data).matchAll(/sent (\d+)"/g))
+          timing.chunks.push(millisecondsSince(BigInt(sent)));
+      });
+      response.on("end", () => resolve(timing)).on("error", reject);
+    })
+      .on("error", reject)
+      .end(BODY);
+  });
+}
+
+function quantile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)] ?? Number.NaN;
+}
+
+/** The routes take turns, so that a busy moment falls on all of them. */
+async function sample(routes: Routes, agent: Agent, rounds: number): Promise<Record<keyof Routes, Timing[]>> {
+  const timings: Record<keyof Routes, Timing[]> = { direct: [], nginx: [], swapwatch: [] };
+  for (let round = 0; round < rounds; round++) {
+    for (const route of Object.keys(timings) as (keyof Routes)[])
+      timings[route].push(await timeExchange(agent, routes[route], CHUNKS, 3));
+  }
+  return timings;
+}
+
+async function latencyLines(routes: Routes, agent: Agent, when: string): Promise<string[]> {
+  const started = performance.now();
+  const timings = await sample(routes, agent, ROUNDS);
+  const line = (what: string, pick: (timing: Timing) => number | number[]): string => {
+    const at = (route: keyof Routes, share: number): number => quantile(timings[route].flatMap(pick), share);
+    const added = (route: keyof Routes): string =>
+      `${route} adds ${(at(route, 0.5) - at("direct", 0.5)).toFixed(2)} ms (p95 ${at(route, 0.95).toFixed(2)} in all)`;
+    const direct = `direct ${at("direct", 0.5).toFixed(2)} ms (p95 ${at("direct", 0.95).toFixed(2)})`;
+    return `  ${what}: ${direct}, ${added("nginx")}, ${added("swapwatch")}`;
+  };
+  return [
+    `Proxy, ${when}: medians of ${ROUNDS} requests a route, in ${((performance.now() - started) / 1000).toFixed(1)} s`,
+    line("first byte of a 1 MB request", (timing) => timing.firstByte),
+    line("one chunk", (timing) => timing.chunks),
+  ];
+}
+
+async function startNginx(box: Sandbox, upstream: string): Promise<string> {
+  const port = await freePort();
+  const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+    (it) => `${it}_temp_path ${box.home}/${it};`,
+  );
+  const config = `daemon off; master_process off; pid ${box.home}/nginx.pid; events {}
+    http {
+      access_log off; client_max_body_size 0; ${folders.join(" ")}
+      upstream api { server ${new URL(upstream).host}; keepalive 8; }
+      server {
+        listen 127.0.0.1:${port};
+        location / {
+          proxy_pass http://api; proxy_http_version 1.1; proxy_set_header Connection "";
+          proxy_buffering off; proxy_request_buffering off;
+        }
+      }
+    }`;
+  const args = ["nginx", "-e", "stderr", "-c", box.write("nginx.conf", config)];
+  const nginx = box.spawn("env", args, { env: { PATH: `${box.env.PATH}:/usr/sbin` } });
+  const url = `http://127.0.0.1:${port}`;
+  await until(async () => {
+    if (nginx.child.exitCode !== null) throw new Error(`nginx, from Debian's package, did not start: ${nginx.stderr}`);
+    return (await send(url)).status === 200;
+  });
+  return url;
+}
+
+/** A proxy of its own, so that the peak is this test's. All the requests start in the same moment. */
+async function memoryLine(box: Sandbox, upstream: string, agent: Agent): Promise<string> {
+  const proxy = await startProxyCommand(box, ["--upstream", upstream]);
+  const peak = (): string => {
+    const kibibytes = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${proxy.child.pid}/status`, "utf8"))?.[1];
+    return `${((Number(kibibytes) * 1024) / 1e6).toFixed(0)} MB`;
+  };
+  const idle = peak();
+  await Promise.all(Array.from({ length: STREAMS }, () => timeExchange(agent, proxy.url, 200, 20)));
+  const busy = peak();
+  await proxy.stop();
+  return `Proxy, ${STREAMS} streams at once, each a 1 MB request and 200 chunks: peak RSS ${busy} (${idle} idle)`;
+}
+
+/** `backfill` starts a daemon on a large history, and resolves to the function that stops it. */
+export async function benchProxy(backfill?: () => Promise<() => Promise<void>>): Promise<string[]> {
+  const box = new Sandbox();
+  const agent = new Agent({ keepAlive: true });
+  try {
+    const api = box.spawn(process.execPath, ["--import", "tsx", join(import.meta.dirname, "proxy-upstream.ts")], {
+      cwd: REPOSITORY,
+    });
+    const direct = `http://127.0.0.1:${await until(
+      () => api.stdout.trim(),
+      () => `the upstream: ${api.stderr}`,
+    )}`;
+    const proxy = await startProxyCommand(box, ["--upstream", direct]);
+    const routes = { direct, nginx: await startNginx(box, direct), swapwatch: proxy.url };
+    await sample(routes, agent, WARM_UP_ROUNDS);
+    const lines = await latencyLines(routes, agent, "idle");
+    if (backfill) {
+      const stop = await backfill();
+      lines.push(...(await latencyLines(routes, agent, "during a backfill").finally(stop)));
+    }
+    await proxy.stop();
+    lines.push(await memoryLine(box, direct, agent));
+    const entries = wireEntries(box);
+    const read = entries.filter((entry) => entry.reply?.complete && entry.offersTools).length;
+    const sent = WARM_UP_ROUNDS + ROUNDS * (backfill ? 2 : 1) + STREAMS;
+    const gaps = entries.filter((entry) => entry.event === "gap").length;
+    return [...lines, `Proxy, tap: ${read} of ${sent} exchanges read in full, ${gaps} gaps`];
+  } finally {
+    agent.destroy();
+    await box.dispose();
+  }
+}
