@@ -48,11 +48,8 @@ export function checkDesktop(daemon: DaemonStatus | undefined, wanted: boolean):
 
 export async function checkSqlite(): Promise<Verdict> {
   try {
-    const { default: Database } = await import("better-sqlite3");
-    const db = new Database(":memory:");
-    const version = db.prepare("SELECT sqlite_version()").pluck().get();
-    db.close();
-    return ok(`SQLite ${version} loads in Node ${process.versions.node}`);
+    const { sqliteVersion } = await import("../../store/binding.ts");
+    return ok(`SQLite ${sqliteVersion()} loads in Node ${process.versions.node}`);
   } catch (error) {
     const reason = reasonOf(error).split("\n")[0];
     return fail(
