@@ -153,6 +153,12 @@ export interface ChoiceInfo {
   models: string[];
 }
 
+/** A command or a skill names a model of its own, for the rest of the turn. */
+export interface LoanInfo {
+  kind: "loan";
+  model: string;
+}
+
 export interface PlanInfo {
   kind: "plan";
   entered: boolean;
@@ -253,6 +259,7 @@ export type FactInfo =
   | HintInfo
   | WithdrawalInfo
   | ChoiceInfo
+  | LoanInfo
   | PlanInfo
   | RestartInfo
   | ErrorInfo

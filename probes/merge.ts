@@ -38,6 +38,12 @@ function earlier(a: FactBase, b: FactBase): FactBase {
   return a.order <= b.order ? a : b;
 }
 
+/** An agent's file can start with a copy of its parent's rows. What the main thread has stays the main thread's. */
+function threadOf(preferred: FactBase, other: FactBase): string | null {
+  if (trustOf(preferred) !== trustOf(other)) return preferred.thread;
+  return compareText(preferred.thread ?? "", other.thread ?? "") <= 0 ? preferred.thread : other.thread;
+}
+
 /** A bare "failed" is all that a hook knows of a denial. */
 function resultDetail(result: CallResult): number {
   return result === "failed" ? 0 : result === "ok" ? 2 : 1;
@@ -82,9 +88,10 @@ export function mergeFacts(a: Fact, b: Fact): Fact {
     const theirs = other[field];
     if (theirs === undefined || theirs === ours) continue;
     const combine = COMBINE[field as keyof Fields] as Combine<unknown> | undefined;
-    if (ours === undefined || ours === null || ours === false) merged[field] = theirs;
+    if (ours === undefined || ours === false) merged[field] = theirs;
     else if (combine) merged[field] = combine(ours, theirs);
   }
+  merged.thread = threadOf(preferred, preferred === a ? b : a);
   merged.at = first.at;
   merged.order = first.order;
   merged.evidence = mergeEvidence(a.evidence, b.evidence);

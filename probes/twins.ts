@@ -69,13 +69,23 @@ function nameDifferentFiles(a: Task, b: Task): boolean {
   return hasOwnFile(a, b) && hasOwnFile(b, a);
 }
 
+/** Each task is compared with many others. */
+const vocabularies = new WeakMap<Task, Set<string>>();
+
 function vocabulary(task: Task): Set<string> {
-  return new Set([...task.subject, ...task.words]);
+  const words = vocabularies.get(task) ?? new Set([...task.subject, ...task.words]);
+  vocabularies.set(task, words);
+  return words;
 }
 
 function shareIn(words: Iterable<string>, known: ReadonlySet<string>): number {
-  const all = [...words];
-  return all.length === 0 ? 0 : all.filter((word) => known.has(word)).length / all.length;
+  let shared = 0;
+  let all = 0;
+  for (const word of words) {
+    all++;
+    if (known.has(word)) shared++;
+  }
+  return all === 0 ? 0 : shared / all;
 }
 
 /** One template filled in twice: nearly all words agree, but each side is about something that the other never names. */

@@ -11,7 +11,7 @@ import { loadExcerpt } from "./excerpt.ts";
 import type { FactCodec } from "./fact-rows.ts";
 import { type SessionFindings, saveFindings } from "./findings.ts";
 import { type CallMark, saveCallMarks } from "./ledger.ts";
-import type { Store } from "./store.ts";
+import { isStoreError, type Store } from "./store.ts";
 
 const SAVE_SESSION = `
 UPDATE session_rows SET client = @client, client_version = @clientVersion, project = @project, model = @model, chosen = @chosen,
@@ -69,17 +69,29 @@ export function staleSessions(store: Store): number[] {
   return store.all<{ id: number }>("SELECT id FROM session_rows WHERE stale").map(({ id }) => id);
 }
 
-/** Returns how many alerts were added. */
+export interface Settlement {
+  alerts: number;
+  /** Sessions whose facts made a probe throw. Their facts are kept, and the other sessions go on. */
+  failures: { session: string; error: unknown }[];
+}
+
 export function settle(
   store: Store,
   codec: FactCodec,
   sessions: readonly number[],
   settings: ProbeSettings,
   now: number,
-): number {
-  return saveFindings(
-    store,
-    sessions.map((session) => examine(store, codec, session, settings)),
-    now,
-  );
+): Settlement {
+  const failures: Settlement["failures"] = [];
+  const examined = sessions.flatMap((session) => {
+    try {
+      return [examine(store, codec, session, settings)];
+    } catch (error) {
+      if (isStoreError(error)) throw error;
+      failures.push({ session: codec.sessionName(session), error });
+      store.run("UPDATE session_rows SET stale = 0 WHERE id = ?", session);
+      return [];
+    }
+  });
+  return { alerts: saveFindings(store, examined, now), failures };
 }

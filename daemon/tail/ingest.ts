@@ -16,7 +16,7 @@ import {
   saveFile,
   signaturesFor,
 } from "../../store/files.ts";
-import { settle, staleSessions } from "../../store/settle.ts";
+import { type Settlement, settle, staleSessions } from "../../store/settle.ts";
 import type { Store } from "../../store/store.ts";
 import { decodeOptions } from "../decode-options.ts";
 import { decoderStamp, readOn, type Step } from "./read-on.ts";
@@ -25,8 +25,7 @@ import { type FoundFile, walk } from "./walk.ts";
 /** How long a round keeps taking files. A live line waits for at most one round of backfill. */
 const ROUND_MS = 12;
 
-export interface Round {
-  alerts: number;
+export interface Round extends Settlement {
   problems: FileProblem[];
   /** Files that grew, as opposed to history. */
   live: string[];
@@ -94,7 +93,7 @@ export class Ingest {
    */
   round(now: number): Round {
     const { store } = this;
-    const round: Round = { alerts: 0, problems: [], live: [] };
+    const round: Round = { alerts: 0, failures: [], problems: [], live: [] };
     const queue = this.live.size > 0 ? this.live : this.backfill;
     const deadline = performance.now() + ROUND_MS;
     const progress: Progress[] = [];
@@ -110,13 +109,8 @@ export class Ingest {
       const halfRead = new Map([...this.halfRead].filter(([path]) => queue === this.backfill || this.live.has(path)));
       for (const { path, atEnd, sessions } of progress) halfRead.set(path, atEnd ? [] : sessions);
       const waiting = new Set([...halfRead.values()].flat());
-      round.alerts = settle(
-        store,
-        codec,
-        staleSessions(store).filter((id) => !waiting.has(id)),
-        this.settings,
-        now,
-      );
+      const ready = staleSessions(store).filter((id) => !waiting.has(id));
+      Object.assign(round, settle(store, codec, ready, this.settings, now));
     });
     for (const done of progress) this.dequeue(done, queue);
     if (queue === this.live) round.live = progress.map(({ path }) => path);

@@ -100,7 +100,7 @@ export class Tailer {
 
   private round(): void {
     const { log, onCommit } = this.options;
-    const { alerts, problems, live } = this.ingest.round(Date.now());
+    const { alerts, failures, problems, live } = this.ingest.round(Date.now());
     const recovered = this.storeTrouble !== null;
     if (recovered) log.info("The store can be written again; catching up.");
     this.storeTrouble = null;
@@ -109,6 +109,12 @@ export class Tailer {
     for (const path of live) this.lookout.keepAnEyeOn(path);
     for (const { file, line, reason } of problems.slice(0, PROBLEMS_LOGGED_AT_ONCE))
       log.warn({ file, line }, `${file}${line ? `:${line}` : ""}: ${reason}`);
+    for (const { session, error } of failures) {
+      log.error(
+        { err: error },
+        `The probes failed on session ${session}, so its findings may be out of date. This is a bug in swapwatch.`,
+      );
+    }
     if (this.ingest.backlog === 0) this.onIdle?.();
   }
 }

@@ -20,6 +20,8 @@ export interface TranscriptState extends ResponseState {
   openedAt?: number;
   /** The agent whose start is on record. */
   agent?: string;
+  /** The file has had a prompt or a response, so a later prompt is no agent's brief. */
+  begun?: boolean;
   planning?: boolean;
   /** For inline agents: recent rows, each with the agent that it belongs to. */
   chains?: [uuid: string, agent: string][];
@@ -85,7 +87,9 @@ function goalEvent(goal: Json): GoalInfo["event"] {
 function addAttachment(attachment: Json, row: Row): void {
   const { type } = attachment;
   const model = type === "model" ? canonicalModel(object(attachment.identity).modelId) : undefined;
+  const lent = type === "command_permissions" ? canonicalModel(attachment.model) : undefined;
   if (model) row.add(row.stamp, { kind: "request", model });
+  else if (lent) row.add(row.stamp, { kind: "loan", model: lent });
   else if (type === "plan_mode" || type === "plan_mode_exit")
     row.add(row.stamp, { kind: "plan", entered: type === "plan_mode" });
   else if (type === "goal_status") {
@@ -113,10 +117,10 @@ function addPrompt(record: Json, prompt: string, row: Row, state: TranscriptStat
   const { thread } = row.origin;
   state.response = undefined;
   row.add(id, { kind: "prompt", by: promptAuthor(prompt) });
-  if (thread !== null && record.parentUuid === null) {
-    const side = flag(prompt === "Warmup" || SIDE_AGENT.test(thread));
-    row.add(thread, { kind: "agent", task: describeTask("", prompt), side });
+  if (thread !== null && (record.parentUuid === null || !state.begun)) {
+    row.add(thread, { kind: "agent", task: describeTask("", prompt), side: flag(prompt === "Warmup") });
   }
+  state.begun = true;
   const planning = record.permissionMode === "plan";
   if (typeof record.permissionMode === "string" && planning !== (state.planning ?? false)) {
     state.planning = planning;
@@ -134,7 +138,7 @@ function addStarts(record: Json, row: Row, state: TranscriptState): void {
   }
   if (thread !== null && thread !== state.agent && at !== undefined) {
     state.agent = thread;
-    row.add(thread, { kind: "agent" });
+    row.add(thread, { kind: "agent", side: flag(SIDE_AGENT.test(thread)) });
   }
 }
 
@@ -156,6 +160,7 @@ export function decodeTranscriptRow(record: Json, line: number, context: FileCon
   addStarts(record, row, state);
   switch (record.type) {
     case "assistant":
+      state.begun = true;
       return addAssistantRow(record, row, state);
     case "user": {
       const prompt = addUserRow(record, row);

@@ -34,7 +34,10 @@ export interface Story {
 }
 
 function tellThread(thread: Thread, start: string | undefined): ThreadStory {
-  const trail = joinHints(thread.facts, followThread(thread.facts, start));
+  // The client's own helpers run on whichever model it likes.
+  const isHelper = thread.facts.some((fact) => fact.kind === "agent" && fact.side);
+  const followed = isHelper ? [] : thread.facts;
+  const trail = joinHints(followed, followThread(followed, start));
   return { ...thread, trail, ...readLedger(thread.facts, trail.moves) };
 }
 

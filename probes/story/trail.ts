@@ -49,7 +49,8 @@ interface Signs {
   choice?: { fact: FactOf<"choice">; turn: number };
   plans: FactOf<"plan">[];
   restart?: Fact;
-  /** These three last no longer than the turn. */
+  /** These last no longer than the turn. */
+  loan?: FactOf<"loan">;
   refusal?: { facts: Fact[]; requested?: string };
   notice?: FactOf<"fallback">;
   error?: FactOf<"error">;
@@ -75,6 +76,8 @@ class Tracker {
   private previous?: FactOf<"response">;
   /** Models that the thread left without the operator's say, oldest first. */
   private left: string[] = [];
+  /** The model that the thread returns to after a loan. */
+  private lender?: string;
 
   constructor(start: string | undefined) {
     this.trail.current = start;
@@ -87,6 +90,7 @@ class Tracker {
     else if (fact.kind === "request") this.takeRequest(fact);
     else if (fact.kind === "choice") this.takeChoice(fact);
     else if (fact.kind === "refusal") this.takeRefusal(fact);
+    else if (fact.kind === "loan") signs.loan = fact;
     else if (fact.kind === "plan") signs.plans.push(fact);
     else if (fact.kind === "restart") signs.restart = fact;
     else if (fact.kind === "error" && fact.cause) signs.error = fact;
@@ -234,7 +238,7 @@ class Tracker {
   }
 
   private explain(from: string, to: string): [Cause, ...Fact[]] {
-    const { choice, plans, restart, refusal, notice, error } = this.signs;
+    const { choice, loan, plans, restart, refusal, notice, error } = this.signs;
     const picked = choice && fits(choice.fact, to);
     const returned = this.left.some((model) => sameModel(model, to));
     const wasAskedFor = refusal?.requested !== undefined && sameModel(refusal.requested, to);
@@ -242,6 +246,8 @@ class Tracker {
     if (refusal && !picked && !returned && !wasAskedFor) return ["refusal", ...refusal.facts];
     if (notice && !returned) return [notice.cause, notice];
     if (picked) return ["manual", choice.fact];
+    if (loan && sameModel(loan.model, to)) return ["manual", loan];
+    if (this.lender !== undefined && sameModel(this.lender, to)) return ["manual"];
     if (plan) return ["plan-mode", plan];
     if (returned) return ["restored"];
     if (error?.cause) return [error.cause, error];
@@ -257,6 +263,7 @@ class Tracker {
     const facts = [anchor, ...signs.filter((sign) => sign !== anchor)];
     trail.moves.push({ from, to, cause, anchor, facts, turn: this.turn, since: trail.answeredAt, atStart });
     trail.current = to;
+    this.lender = signs.some((sign) => sign.kind === "loan") ? (this.lender ?? from) : undefined;
     if (isOperators(cause)) this.choose(to);
     else if (cause === "restored") this.left.length = this.left.findIndex((model) => sameModel(model, to));
     else if (cause !== "resume") this.left.push(from);

@@ -146,6 +146,15 @@ test("a file that cannot be read is reported until it can be", ({ box }) => {
   expect([listProblems(daemon.add(session.files).store), daemon.alerts.length]).toEqual([[], 1]);
 });
 
+test("a session that makes the probes throw is reported, and holds up no other", ({ box }) => {
+  const [broken, sound] = [switched(), switched()];
+  const daemon = new SteppedDaemon(box).add(broken.files);
+  daemon.store.run("UPDATE facts SET body = json_remove(body, '$.retracted')");
+  daemon.ingest.wake(box.append(broken.path, toLines(broken.turn(SONNET).rows.slice(-2))));
+  expect(daemon.ingest.round(0).failures).toMatchObject([{ session: broken.session }]);
+  expect(daemon.add(sound.files).alerts.at(-1).finding.sessionId).toBe(sound.session);
+});
+
 test("new effect rules reclassify stored history without alerts", ({ box }) => {
   const daemon = new SteppedDaemon(box).add(new Transcript().prompt().run("./deploy.sh").reply().files);
   daemon.settings = { effectRules: [{ command: "deploy.sh", class: "outward" }] };

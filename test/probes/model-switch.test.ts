@@ -86,6 +86,15 @@ test.for([
     on(FABLE).row(attachment("plan_mode")).turn(OPUS),
     ["Fable 5 > Opus 4.8 unknown warning"],
   ],
+  [
+    "a command with a model of its own, and the return",
+    on(FABLE)
+      .prompt()
+      .row({ type: "attachment", attachment: { type: "command_permissions", model: SONNET } })
+      .reply(SONNET)
+      .turn(FABLE),
+    ["Fable 5 > Sonnet 4.6 manual info", "Sonnet 4.6 > Fable 5 manual info"],
+  ],
   ["a restart", on(FABLE).row({ type: "cost-state" }).turn(OPUS), ["Fable 5 > Opus 4.8 resume warning"]],
   [
     "a server-side fallback that sticks",
@@ -127,6 +136,25 @@ test("inline agents of the oldest clients are threads of their own", () => {
     .reply(OPUS);
   expect(examine(session)).toMatchObject({ findings: [], agents: { ran: 1, recorded: 1 } });
 });
+
+test.for(["aside_question-1", "a0123456"])(
+  "history copied into the file of agent %s stays the main thread's",
+  (agentId) => {
+    const session = on(FABLE).prompt().fallback().reply(OPUS);
+    const copy = new Transcript(session.session, session.clock, { isSidechain: true, agentId });
+    copy.rows = session.rows.map((row) => ({ ...row, ...copy.common }));
+    copy.turn(OPUS);
+    for (const files of [
+      { ...copy.files, ...session.files },
+      { ...session.files, ...copy.files },
+    ]) {
+      expect(examine(files)).toMatchObject({
+        findings: [{ agentId: null, cause: "refusal" }],
+        answerChars: { [FABLE]: 5, [OPUS]: 5 },
+      });
+    }
+  },
+);
 
 test("an expected model catches a session that is wrong from its first message, by project first", () => {
   expect(moves(on(SONNET), { expectedModel: "opus" })).toEqual(["Opus > Sonnet 4.6 unknown warning"]);
