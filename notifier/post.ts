@@ -68,10 +68,16 @@ export function poster({ url, headers, timeoutMs = TIMEOUT_MS, tls }: Receiver):
     const { Agent, EnvHttpProxyAgent } = await import("undici");
     signal.throwIfAborted();
     // A connection of its own, so that ending it frees all that a hung receiver holds.
+    const hangUp = new AbortController();
+    const connect = { ...tls, signal: hangUp.signal, timeout: 0 };
     const agent = LOOPBACK.test(target.hostname)
-      ? new Agent({ connect: tls })
-      : new EnvHttpProxyAgent({ connect: tls, requestTls: tls });
-    const end = (): void => void agent.destroy().catch(() => {});
+      ? new Agent({ connect })
+      : new EnvHttpProxyAgent({ connect, requestTls: connect });
+    const end = (): void => {
+      agent.destroy().catch(() => {});
+      // The agent does not hold a socket that is still connecting, and that one would delay a shutdown.
+      hangUp.abort();
+    };
     let timedOut = false;
     const timer = setTimeout(() => {
       timedOut = true;

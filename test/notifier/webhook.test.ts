@@ -1,4 +1,6 @@
 import { createHmac } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { pino } from "pino";
 import { expect, vi } from "vitest";
 import { ntfyMessage } from "../../notifier/chat.ts";
@@ -6,7 +8,8 @@ import { Delivery } from "../../notifier/delivery.ts";
 import { outbound, testAlert } from "../../notifier/outbound.ts";
 import { parseRetryAfter, poster } from "../../notifier/post.ts";
 import { delivered, flagged, HOSTILE, justNow, place, recorded, strayAgent } from "../support/incidents.ts";
-import { freePort, startReceiver } from "../support/receiver.ts";
+import { freePort } from "../support/proxy.ts";
+import { startReceiver } from "../support/receiver.ts";
 import { until } from "../support/sandbox.ts";
 import { OPUS } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
@@ -129,6 +132,16 @@ test("a receiver that hangs, fails or answers without end delays no other, and a
 test("a receiver that never answers is given up on", async ({ box }) => {
   const { url } = await startReceiver(box, () => {});
   await expect(poster({ url, timeoutMs: 50 })(EMPTY, never())).rejects.toThrow("it gave no answer in 0.05 s");
+});
+
+test("so is one that never finishes its TLS handshake", async ({ box }) => {
+  const sockets = [];
+  const server = createServer((socket) => sockets.push(socket.on("error", () => {}).resume()));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  box.cleanUps.push(() => server.close() && sockets.map((socket) => socket.destroy()));
+  const post = poster({ url: `https://127.0.0.1:${server.address().port}`, timeoutMs: 200 });
+  await expect(post(EMPTY, never())).rejects.toThrow("it gave no answer in 0.2 s");
+  await until(() => sockets.every((socket) => socket.closed));
 });
 
 test("a redirect is a failure, and is not followed", async ({ box }) => {

@@ -14,12 +14,3 @@ export async function startReceiver(box, answer = (response) => response.end()) 
   box.cleanUps.push(() => server.close().closeAllConnections());
   return Object.assign(receiver, { url: `http://127.0.0.1:${server.address().port}` });
 }
-
-/** A port on which nothing listens. */
-export async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { installed } from "../support/browser.ts";
 import { delivered, HOSTILE, place, strayAgent } from "../support/incidents.ts";
-import { freePort } from "../support/receiver.ts";
+import { freePort } from "../support/proxy.ts";
 import { jsonLines, until } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { installed } from "../support/browser.ts";
 import { delivered, place, recorded } from "../support/incidents.ts";
-import { freePort } from "../support/receiver.ts";
+import { freePort } from "../support/proxy.ts";
 import { REPOSITORY, until } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 
