@@ -7,7 +7,12 @@ import { build } from "esbuild";
 rmSync("dist", { recursive: true, force: true });
 
 await build({
-  entryPoints: { swapwatch: "cli/main.ts", library: "daemon/library.ts", "scan-thread": "daemon/scan/scan-thread.ts" },
+  entryPoints: {
+    swapwatch: "cli/main.ts",
+    library: "daemon/library.ts",
+    "scan-thread": "daemon/scan/scan-thread.ts",
+    "session-thread": "daemon/http/session-thread.ts",
+  },
   outdir: "dist",
   chunkNames: "[name]-[hash]",
   bundle: true,

@@ -44,6 +44,10 @@ export function sessionVersion(store: Store, session: SessionRow): string {
   return digest(JSON.stringify([store.id, session, store.get(sql, { id: session.rowId })]));
 }
 
+export function hasMoreFactsThan(store: Store, session: SessionRow, count: number): boolean {
+  return store.get("SELECT 1 FROM facts WHERE session = ? LIMIT 1 OFFSET ?", session.rowId, count) !== undefined;
+}
+
 /** Days are local, and `firstDay` is one of them. */
 export function switchesByDay(store: Store, firstDay: string): { day: string; cause: Cause; count: number }[] {
   const sql = `SELECT date(at, 'localtime') AS day, cause, count(*) AS count FROM findings

@@ -1,18 +1,17 @@
 /** The read-only JSON API. */
 
-import type { SessionList, SessionPage, SwitchDays } from "../../notifier/dashboard/shapes.ts";
+import type { SessionList, SwitchDays } from "../../notifier/dashboard/shapes.ts";
 import { groupBy } from "../../probes/collections.ts";
 import type { ProbeSettings } from "../../probes/probe-settings.ts";
 import { isoTime } from "../../probes/run-probes.ts";
-import { type CallDetail, detailSession } from "../../probes/session-detail.ts";
-import { listThreadEvents } from "../../probes/thread-events.ts";
 import { UserError } from "../../probes/user-error.ts";
 import { alertsAfter, lastSeq } from "../../store/alerts.ts";
 import { rankSessions, sessionVersion, switchesByDay } from "../../store/overview.ts";
-import { findSession, loadSession, type SessionRow } from "../../store/sessions.ts";
+import { findSession, type SessionRow } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import type { DaemonStatus } from "../status.ts";
-import { HttpError, json, type Reply } from "./reply.ts";
+import { HttpError, JSON_TYPE, json, type Reply } from "./reply.ts";
+import { sessionPage } from "./session-page.ts";
 
 export interface Sources {
   store: Store;
@@ -50,22 +49,6 @@ function sessionNamed(store: Store, encoded: string): SessionRow {
   }
 }
 
-/** The latest calls, and always those that were withdrawn or made twice. */
-function worthListing(calls: CallDetail[], latest: number): CallDetail[] {
-  const repeated = new Set(calls.map((call) => call.repeats));
-  return calls.filter(
-    (call, index) => index >= calls.length - latest || !call.recorded || call.repeats || repeated.has(call.id),
-  );
-}
-
-function sessionPage({ store, settings }: Sources, row: SessionRow, latestCalls: number): SessionPage {
-  const { story, report } = loadSession(store, row, settings);
-  const detail = detailSession(story, report);
-  const callList = worthListing(detail.callList, latestCalls);
-  const callsOmitted = detail.callList.length - callList.length;
-  return { ...detail, callList, callsOmitted, events: listThreadEvents(story) };
-}
-
 function switchDays(store: Store, count: number): SwitchDays {
   const today = new Date();
   const days = Array.from({ length: count }, (_, index) =>
@@ -79,8 +62,12 @@ function switchDays(store: Store, count: number): SwitchDays {
 }
 
 /** `knownVersion` is the request's If-None-Match. */
-export function answerApi({ pathname, searchParams: query }: URL, sources: Sources, knownVersion?: string): Reply {
-  const { store } = sources;
+export async function answerApi(
+  { pathname, searchParams: query }: URL,
+  sources: Sources,
+  knownVersion?: string,
+): Promise<Reply> {
+  const { store, settings } = sources;
   switch (pathname) {
     case "/api/status":
       return json(sources.status());
@@ -96,7 +83,9 @@ export function answerApi({ pathname, searchParams: query }: URL, sources: Sourc
   }
   const id = /^\/api\/sessions\/([^/]+)$/.exec(pathname)?.[1];
   if (id === undefined) throw new HttpError(404, "Nothing is at this path; docs/api.md lists those that exist.");
-  const [row, calls] = [sessionNamed(store, id), numberIn(query, "calls", 200, 1_000_000)];
-  const etag = `"${sessionVersion(store, row)}-${calls}-${Date.parse(sources.status().startedAt)}"`;
-  return etag === knownVersion ? { status: 304, headers: { etag } } : json(sessionPage(sources, row, calls), { etag });
+  const [session, latestCalls] = [sessionNamed(store, id), numberIn(query, "calls", 200, 1_000_000)];
+  // A restart may have changed the prices.
+  const etag = `"${sessionVersion(store, session)}-${latestCalls}-${Date.parse(sources.status().startedAt)}"`;
+  if (etag === knownVersion) return { status: 304, headers: { etag } };
+  return { headers: { ...JSON_TYPE, etag }, body: await sessionPage(store, { session, settings, latestCalls }) };
 }

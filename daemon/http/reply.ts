@@ -40,8 +40,10 @@ export const SAFE_HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
+export const JSON_TYPE = { "content-type": "application/json" };
+
 export function json(value: unknown, headers: Record<string, string> = {}): Reply {
-  return { headers: { "content-type": "application/json", ...headers }, body: toJson(value) };
+  return { headers: { ...JSON_TYPE, ...headers }, body: toJson(value) };
 }
 
 export function send(response: ServerResponse, { status = 200, headers, body }: Reply): void {

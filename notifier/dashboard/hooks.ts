@@ -6,8 +6,8 @@ import { ask, followChanges, type Link, pause } from "./client.ts";
 /** Some things change with the clock alone, such as which day is today. */
 const REFRESH_MS = 30_000;
 
-/** The page rests this many times as long as an answer took, so a huge session cannot keep the daemon from reading. */
-const REST_FACTOR = 9;
+/** The page rests this many times as long as an answer took, so a huge session cannot keep a core busy. */
+const REST_FACTOR = 4;
 
 /** `revision` rises whenever there may be something new. A hidden tab holds no connection and asks for nothing. */
 export function useLink(): { link: Link; revision: number } {

@@ -131,6 +131,15 @@ test("a session is told again only when it has changed, which the stream announc
   expect(await get(daemon, path)).toMatchObject({ callList: [{ label: "pwd" }], callsOmitted: 1 });
 });
 
+test("a long session is told in another thread, as show tells it", async ({ box }) => {
+  const session = flagged().prompt();
+  for (let call = 0; call < 400; call++) session.run(`ls ${call}`, "claude-opus-4-8");
+  const daemon = await startWith(box, session);
+  const [page, again] = await Promise.all([1, 2].map(() => get(daemon, "/api/sessions/last?calls=400")));
+  expect(page).toMatchObject({ ...(await box.json(["show", "last"])), callsOmitted: 0 });
+  expect(again).toEqual(page);
+});
+
 test("a bad request gets a sentence, and the daemon carries on", async ({ box }) => {
   const daemon = await box.startDaemon();
   const bad = { "sessions?limit=-1": 400, "switches?days=9999": 400, "sessions/%E0": 400, "sessions/x": 404, x: 404 };
