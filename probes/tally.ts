@@ -19,7 +19,7 @@ export interface Proportion {
   interval: [low: number, high: number];
 }
 
-/** Runs with any answer text from another model, and runs with any refusal. */
+/** Runs with any answer text from another model, out of those not `unverified`; and runs with any refusal, out of all. */
 export interface Rates {
   key: string | null;
   otherModel: Proportion;
@@ -47,7 +47,11 @@ export function tally(sessions: readonly Session[]): Tally {
 
 export function ratesOf(key: string | null, { runs, refused, verdicts }: Tally): Rates {
   const otherModel = (verdicts.substituted ?? 0) + (verdicts.mixed ?? 0);
-  return { key, otherModel: proportion(otherModel, runs), refused: proportion(refused, runs) };
+  return {
+    key,
+    otherModel: proportion(otherModel, runs - (verdicts.unverified ?? 0)),
+    refused: proportion(refused, runs),
+  };
 }
 
 export function tallyBy<Key extends string | null>(

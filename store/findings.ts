@@ -1,6 +1,7 @@
 /** Stores what the probes concluded, and turns each change that is news into an alert. */
 
-import type { Alert, Finding } from "../probes/finding.ts";
+import { compareText } from "../probes/facts.ts";
+import { type Alert, type Finding, KINDS, SEVERITIES } from "../probes/finding.ts";
 import type { ProbeResult } from "../probes/run-probes.ts";
 import { addAlert } from "./alerts.ts";
 import type { Store } from "./store.ts";
@@ -84,11 +85,14 @@ export function saveFindings(store: Store, sessions: readonly SessionFindings[],
   return alerts;
 }
 
-/** Oldest first. */
+/** Oldest first. A pick that only the next fallback shows has that fallback's time, and comes before it. */
 export function findingsOf(store: Store, session: number): Finding[] {
-  const rows = store.all<{ body: string }>(
-    "SELECT body FROM finding_rows WHERE session = ? ORDER BY body ->> 'at', body ->> 'kind' DESC",
-    session,
-  );
-  return rows.map((row) => JSON.parse(row.body));
+  return storedFor(store, session)
+    .map(({ finding }) => finding)
+    .sort(
+      (a, b) =>
+        compareText(a.at ?? "", b.at ?? "") ||
+        KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) ||
+        SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
+    );
 }

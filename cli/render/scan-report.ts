@@ -106,7 +106,7 @@ function unverified(sessions: Session[], most: number): string[] {
 }
 
 function share({ count, of, rate, interval: [low, high] }: Proportion): string {
-  return `${count} of ${of}  ${percent(rate)} (${percent(low)} to ${percent(high)})`;
+  return of === 0 ? "not known" : `${count} of ${of}  ${percent(rate)} (${percent(low)} to ${percent(high)})`;
 }
 
 function ratesTable(title: string, rows: Rates[], name: (key: string) => string): string[] {

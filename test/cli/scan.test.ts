@@ -170,6 +170,11 @@ test("the interval is Wilson's, also at the ends", () => {
   ]);
 });
 
+test("an unverified run does not count as one that the requested model answered", async () => {
+  const { rates } = await scan(["clean", "rerouted"].map((run) => join(RUNS, "codex-0.177.3", run)));
+  expect(rates.overall).toMatchObject({ otherModel: { count: 1, of: 1 }, refused: { count: 0, of: 2 } });
+});
+
 test("a refusal rate above the limit names its model, even when the switch is accepted", async ({ box }) => {
   box.settings({ acceptedSwitches: [{ from: FABLE, to: OPUS }] });
   for (const [n, text] of [CLEAN, CLEAN, CLEAN, FALLBACK].entries()) box.write(`shop/${n}.jsonl`, asRun(text, n));
