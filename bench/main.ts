@@ -1,7 +1,10 @@
 /** `npm run bench [-- NAME...]`. Linux only: memory and CPU time come from /proc. */
 
 import { availableParallelism, cpus } from "node:os";
-import { benchFiles, benchTurns } from "./daemon.ts";
+import { benchFiles, benchTurns, startBackfill } from "./daemon.ts";
+import { benchHook } from "./hook.ts";
+import { inSandbox } from "./measure.ts";
+import { benchProxy } from "./proxy.ts";
 import { benchQueries } from "./queries.ts";
 import { benchScan } from "./scan.ts";
 
@@ -10,6 +13,8 @@ const BENCHMARKS: Record<string, () => Promise<string[]>> = {
   files: benchFiles,
   turns: benchTurns,
   queries: benchQueries,
+  hook: benchHook,
+  proxy: () => inSandbox((box) => benchProxy(() => startBackfill(box))),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
