@@ -1,10 +1,10 @@
 /** What the proxy adds to a request and to a chunk, beside a direct connection and nginx, and its memory. Linux only. */
 
-import { readFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { freePort, send, startProxyCommand, wireEntries } from "../test/support/proxy.ts";
 import { REPOSITORY, Sandbox, until } from "../test/support/sandbox.ts";
+import { memoryMb, quantile } from "./measure.ts";
 
 const [WARM_UP_ROUNDS, ROUNDS, CHUNKS] = [30, 60, 5];
 const STREAMS = 100;
@@ -44,10 +44,6 @@ function timeExchange(agent: Agent, base: string, chunks: number, pause: number)
       .on("error", reject)
       .end(BODY);
   });
-}
-
-function quantile(values: number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)] ?? Number.NaN;
 }
 
 /** The routes take turns, so that a busy moment falls on all of them. */
@@ -107,10 +103,7 @@ async function startNginx(box: Sandbox, upstream: string): Promise<string> {
 /** A proxy of its own, so that the peak is this test's. All the requests start in the same moment. */
 async function memoryLine(box: Sandbox, upstream: string, agent: Agent): Promise<string> {
   const proxy = await startProxyCommand(box, ["--upstream", upstream]);
-  const peak = (): string => {
-    const kibibytes = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${proxy.child.pid}/status`, "utf8"))?.[1];
-    return `${((Number(kibibytes) * 1024) / 1e6).toFixed(0)} MB`;
-  };
+  const peak = (): string => `${memoryMb(proxy.child.pid, "VmHWM").toFixed(0)} MB`;
   const idle = peak();
   await Promise.all(Array.from({ length: STREAMS }, () => timeExchange(agent, proxy.url, 200, 20)));
   const busy = peak();

@@ -125,9 +125,13 @@ export class Tap {
 
   /** In the order that the exchanges ended, however long each takes to read: a retry must follow its refusal. */
   private report(reading: Promise<WireEntry[]>): void {
-    const entries = reading.catch((error) => [gapEntry("unread", Date.now(), `the tap failed (${reasonOf(error)})`)]);
-    this.last = this.last.then(async () => {
-      for (const entry of await entries) this.options.onEntry(entry);
-    });
+    const failure = (error: unknown): WireEntry =>
+      gapEntry("unread", Date.now(), `the tap failed (${reasonOf(error)})`);
+    const entries = reading.catch((error) => [failure(error)]);
+    this.last = this.last
+      .then(async () => {
+        for (const entry of await entries) this.options.onEntry(entry);
+      })
+      .catch((error) => this.options.onEntry(failure(error)));
   }
 }

@@ -1,6 +1,6 @@
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Tap } from "../../../daemon/proxy/tap.ts";
 import { bash, call } from "../../support/messages-api.ts";
 import { messageEvents, sse, zstdFrame } from "../../support/proxy.ts";
@@ -234,4 +234,18 @@ test("a request that unpacks to gigabytes is a gap, and its reply is still read"
     { reply: { model: FABLE } },
     gap("a request was forwarded, but not read in full: it is too large"),
   ]);
+});
+
+test("a fault in handling an entry is a gap, and later exchanges are still reported", async () => {
+  const onEntry = vi.fn().mockImplementationOnce(() => {
+    throw new Error("a bug");
+  });
+  const tap = new Tap({ rules: [], onEntry });
+  for (const status of [500, 529]) {
+    const exchange = tap.open("POST", "/v1/messages", SESSION);
+    exchange.startReply(status, {});
+    exchange.end("finished");
+  }
+  await tap.settled();
+  expect(onEntry.mock.calls.flat()).toMatchObject([{ status: 500 }, gap("the tap failed (a bug)"), { status: 529 }]);
 });
