@@ -1,7 +1,6 @@
 /** Reads a copy of each model call, after it has been forwarded. Whatever goes wrong here becomes a gap, and no more. */
 
 import type { IncomingHttpHeaders } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Json, text } from "../../probes/decode/json.ts";
 import {
   exchangeEntry,
@@ -15,12 +14,10 @@ import { type Api, modelCallOf, RequestReader } from "../../probes/decode/wire-r
 import type { ExtraRule } from "../../probes/effects/rule-table.ts";
 import { reasonOf } from "../../probes/user-error.ts";
 import { BodyCopy } from "./body-copy.ts";
+import { HeadStart } from "./head-start.ts";
 
 /** `left`: the client went away. `broken`: the upstream did. */
 export type Ending = "finished" | "left" | "broken";
-
-/** The request's copy waits this long, so that reading it does not compete with sending it. */
-const HEAD_START_MS = 5;
 
 interface Reply {
   head: ResponseHead;
@@ -47,6 +44,7 @@ async function readReply(copy: BodyCopy, builder: ReplyBuilder): Promise<string 
 export class TappedExchange {
   readonly requestCopy: BodyCopy;
   private readonly requestFault: Promise<string | undefined>;
+  private readonly headStart = new HeadStart();
   private reply?: Reply;
 
   constructor(
@@ -61,12 +59,13 @@ export class TappedExchange {
       return reader.satisfied;
     };
     this.requestCopy = copyOf(headers);
-    this.requestFault = sleep(HEAD_START_MS).then(() => this.requestCopy.read(take));
+    this.requestFault = this.headStart.over.then(() => this.requestCopy.read(take));
   }
 
   startReply(status: number, headers: IncomingHttpHeaders): BodyCopy {
     const [copy, builder] = [copyOf(headers), replyBuilder(this.api, headers, this.rules)];
     this.reply = { head: { at: Date.now(), status, headers }, copy, builder, fault: readReply(copy, builder) };
+    this.headStart.end();
     return copy;
   }
 
