@@ -31,7 +31,8 @@ export function categoryOf(facts: readonly Fact[]): string | null {
 export function isUntraced(move: Move, story: Story): boolean {
   if (move.cause !== "refusal" || story.hooked || (move.anchor.kind === "response" && move.anchor.handover))
     return false;
-  if (move.anchor.thread !== null) return !move.facts.some((fact) => seenBy(fact, "wire"));
+  if (move.facts.some((fact) => seenBy(fact, "wire"))) return false;
+  if (move.anchor.thread !== null) return true;
   const [record] = factsOfKind(move.facts, "fallback");
   const recordsStarts = recordsCallStarts(story.clientVersion);
   return record !== undefined && record.retracted.length > 0 && !recordsStarts && !seenBy(record, "output");
