@@ -1,6 +1,5 @@
 /** Matches one program's arguments against the rules. */
 
-import { groupBy } from "../collections.ts";
 import { EFFECTS, type Effect } from "../facts.ts";
 import { hasFlag, operandsOf } from "./arguments.ts";
 import { RULES, type Rule, VALUE_OPTIONS } from "./rules.ts";
@@ -23,21 +22,28 @@ export function strictest(a: Effect, b: Effect): Effect {
   return EFFECTS.indexOf(a) >= EFFECTS.indexOf(b) ? a : b;
 }
 
-function entriesOf(rule: Rule, effect: Effect): Entry[] {
+function entriesOf(rule: Rule, effect: Effect, only?: string): Entry[] {
   const [programs = [], ...subcommands] = rule.run.split(" ").map((word) => word.split("|"));
-  return programs.map((program) => ({ ...rule, program, subcommands, effect }));
+  return programs
+    .filter((program) => program === (only ?? program))
+    .map((program) => ({ ...rule, program, subcommands, effect }));
 }
 
-let builtIn: Map<string, Entry[]> | undefined;
+const builtIn = new Map<string, Entry[]>();
+const PROGRAMS_REMEMBERED = 2000;
 
+/** Made for one program at a time: a hook meets only a few, and has no time to expand the whole table. */
 function builtInEntries(program: string): Entry[] {
-  builtIn ??= groupBy(
-    EFFECTS.flatMap((effect) =>
-      RULES[effect].flatMap((rule) => entriesOf(typeof rule === "string" ? { run: rule } : rule, effect)),
-    ),
-    (entry) => entry.program,
+  const known = builtIn.get(program);
+  if (known) return known;
+  const entries = EFFECTS.flatMap((effect) =>
+    RULES[effect]
+      .map((rule) => (typeof rule === "string" ? { run: rule } : rule))
+      .filter(({ run }) => run.includes(program))
+      .flatMap((rule) => entriesOf(rule, effect, program)),
   );
-  return builtIn.get(program) ?? [];
+  if (builtIn.size < PROGRAMS_REMEMBERED) builtIn.set(program, entries);
+  return entries;
 }
 
 const valueOptions = new Map(
