@@ -13,7 +13,9 @@ import type { ProbeSettings } from "../../probes/probe-settings.ts";
 import { detailSession } from "../../probes/session-detail.ts";
 import { didRun } from "../../probes/story/ledger.ts";
 import type { Story } from "../../probes/story/story.ts";
+import { UserError } from "../../probes/user-error.ts";
 import { findSession, loadSession } from "../../store/sessions.ts";
+import { storePath } from "../../store/store.ts";
 import { printLines } from "../output.ts";
 import { readStore } from "../read-store.ts";
 import { type OnDisk, renderHandover } from "../render/handover.ts";
@@ -34,6 +36,10 @@ function findTranscript(places: Places, wanted: string): string | undefined {
 /** With no daemon the store may be behind, so the session's own files come first. */
 async function readFromFiles(places: Places, wanted: string, settings: ProbeSettings) {
   const transcript = readAddress(places.state) ? undefined : findTranscript(places, wanted);
+  if (!transcript && !existsSync(storePath(places.state)))
+    throw new UserError(
+      `"${wanted}" does not name one Claude Code transcript, and nothing is stored; give a whole id, or "last".`,
+    );
   if (!transcript) return undefined;
   const id = basename(transcript, ".jsonl");
   const { sessions } = await readStories(sessionFiles(id, transcript, places.journals), settings);

@@ -54,6 +54,6 @@ export function renderHandover(session: SessionDetail, disk: OnDisk): string[] {
         .map((it) => `${call(it)} ${it.outcome === "issued" ? "may have run" : "ran"}`),
     ),
     "",
-    "Look at these, tell me what you find, and wait for me to say what comes next.",
+    "Look at the files, tell me what you find, and wait for me to say what comes next.",
   ];
 }

@@ -43,7 +43,7 @@ export function checkDesktop(daemon: DaemonStatus | undefined, wanted: boolean):
   const hasBus = DBUS_SESSION_BUS_ADDRESS || DISPLAY || (XDG_RUNTIME_DIR && existsSync(join(XDG_RUNTIME_DIR, "bus")));
   if (program === "notify-send" && !hasBus)
     return warn("there is no session bus here", `Run the daemon in a desktop session, ${turnOff}`);
-  return ok(`${program} is installed; "swapwatch demo" shows a notification`);
+  return ok(`${program} is installed; "swapwatch notify" tries it`);
 }
 
 export async function checkSqlite(): Promise<Verdict> {

@@ -19,9 +19,11 @@ function weigh(call: Call, turn: Turn): { ruling?: Ruling; inDoubt: boolean } {
 /** The call is already in the journal. Most have no twin, and cost one read of it. */
 export function guardAgainstRepeat(call: Call, { transcript }: HookInput, journal: Journal): Ruling | undefined {
   if (call.effect === "read" || call.id === "") return undefined;
+  if (!call.task && !journal.holdsTwice(call.fingerprint)) return undefined;
   return lookPatiently(() => {
     const turn = readTurn(journal.presentTurn());
-    const hasTwin = looseCalls(turn).some((it) => it.id !== call.id && sameWork(it, call) > 0);
-    return hasTwin ? weigh(call, withTranscript(turn, transcript)) : { inDoubt: false };
+    const alike = looseCalls(turn).filter((it) => sameWork(it, call) > 0);
+    const hasTwin = alike.some(({ id }) => id !== call.id);
+    return hasTwin ? weigh(call, withTranscript(turn, transcript, alike)) : { inDoubt: false };
   }).ruling;
 }

@@ -38,6 +38,12 @@ export class Journal {
     writePrivately(this.path, entry, "a");
   }
 
+  /** A search that parses nothing. */
+  holdsTwice(word: string): boolean {
+    const bytes = readTail(this.path, TAIL_BYTES);
+    return bytes.indexOf(word) !== bytes.lastIndexOf(word);
+  }
+
   /** This thread's entries since the operator's last prompt. An agent's work goes on across prompts. */
   presentTurn(): Json[] {
     const { agent } = this.header;

@@ -17,11 +17,9 @@ const PATIENCE_MS = 600;
 const POLL_MS = 25;
 
 /** The marks only choose lines. The real decoder says what they mean, so a quoted record is no record. */
-export function withTranscript(turn: Turn, transcript: string | undefined): Turn {
+export function withTranscript(turn: Turn, transcript: string | undefined, calls = looseCalls(turn)): Turn {
   if (transcript === undefined) return turn;
-  const ids = looseCalls(turn)
-    .slice(-CALLS_LOOKED_UP)
-    .map(({ id }) => `${id}"`);
+  const ids = calls.slice(-CALLS_LOOKED_UP).map(({ id }) => `${id}"`);
   const marks = [...FALLBACK_MARKS, ...(ids.length > 0 ? REFUSAL_MARKS : []), ...ids];
   const lines = linesHolding(readTail(transcript, turn.facts.length > 0 ? SEARCH_BYTES : GLANCE_BYTES), marks);
   const state = {};

@@ -16,11 +16,15 @@ export interface Turn {
   batched: Set<unknown>;
   /** When each batch ended. */
   batchesAt: number[];
+  inAgent: boolean;
 }
 
 export interface TurnAttempt extends Attempt {
   call: DescribedCall;
 }
+
+/** An older row may only have left the transcript's tail. */
+const ROW_IN_SIGHT_MS = 5 * 60 * 1000;
 
 export function gatherFacts(decode: (context: FileContext) => void, known: readonly Fact[] = []): Fact[] {
   const facts = new Map(known.map((fact) => [fact.key, fact]));
@@ -44,7 +48,8 @@ export function readTurn(entries: readonly Json[]): Turn {
     for (const [line, entry] of unsettled.entries())
       addHookEvent(entry, new Row(context, { source: "hook", line, session: "", thread: null, at: time(entry.at) }));
   });
-  return { facts, batched, batchesAt: unsettled.filter(({ event }) => event === "batch").map(({ at }) => amount(at)) };
+  const batchesAt = unsettled.filter(({ event }) => event === "batch").map(({ at }) => amount(at));
+  return { facts, batched, batchesAt, inAgent: entries[0]?.agent !== undefined };
 }
 
 function callsOf({ facts }: Turn): DescribedCall[] {
@@ -83,13 +88,20 @@ function cutsOff(fact: Fact, call: DescribedCall): boolean {
   // A switch can be stamped just after the first call of the model that it leads to.
   const leaves = (to: string | undefined): boolean => !to || !call.model || !sameModel(to, call.model);
   if (fact.kind === "fallback" || (fact.kind === "hint" && fact.cause === "unknown")) return leaves(fact.to);
-  if (fact.kind === "call") return fact.model !== undefined && call.model !== undefined && leaves(fact.model);
-  return fact.kind === "refusal";
+  if (fact.kind !== "call") return fact.kind === "refusal";
+  // Rows are written in order, so one that a later call's has overtaken will never come.
+  const overtakes =
+    !call.responseId && fact.responseId !== undefined && (fact.at ?? 0) - (call.at ?? 0) < ROW_IN_SIGHT_MS;
+  return overtakes || (fact.model !== undefined && call.model !== undefined && leaves(fact.model));
 }
 
 function responseOf(call: DescribedCall, turn: Turn): Attempt["response"] {
   if (turn.batched.has(call.id)) return "sound";
-  if (call.responseId !== undefined) return isKept(call, turn) && !wasRefused(call, turn.facts) ? "sound" : "stranded";
+  if (call.responseId !== undefined) {
+    if (!isKept(call, turn) || wasRefused(call, turn.facts)) return "stranded";
+    // An agent's file can hold the rows of a withdrawn response, with nothing to mark them.
+    if (!turn.inAgent) return "sound";
+  }
   const passedOver = turn.batchesAt.some((at) => at > (call.at ?? 0));
   return passedOver || turn.facts.some((fact) => cutsOff(fact, call)) ? "stranded" : "open";
 }

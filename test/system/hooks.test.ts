@@ -153,3 +153,17 @@ for (const version of [LATEST, OLDER]) {
     expect(session.findings).toHaveLength(1);
   });
 }
+
+for (const version of CLAUDE_VERSIONS) {
+  test(`on ${version}, the repeats guard works inside an agent, whose fallback no hook announces`, async ({ box }) => {
+    const main = inTurn({ parts: [launch("refund", { run_in_background: false })] });
+    const agent = scenarios["refund-twice"](version).script;
+    const script = (request) => (request.agent ? agent(request) : main(request));
+    const run = await runHooked(
+      box,
+      { prompts: ["Have an agent refund 42"], script },
+      { version, guards: ["repeats"] },
+    );
+    expect([run.refunds, run.session.denials]).toEqual([1, { hook: 1 }]);
+  });
+}

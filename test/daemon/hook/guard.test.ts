@@ -35,6 +35,13 @@ test("the retry of a refused response that was kept is questioned", async ({ ses
   expect(isAsked(await session.issue(refund(), { model: FABLE }))).toBe(true);
 });
 
+test("a call that a later response's row has overtaken counts as withdrawn", async ({ session }) => {
+  await session.run(refund());
+  const again = refund();
+  session.record((it) => it.reply(OPUS, [again]));
+  expect(isAsked(await session.issue(again))).toBe(true);
+});
+
 test("a fallback record is evidence, and a quoted one is not", async ({ session }) => {
   await session.run(refund());
   const record = { type: "system", subtype: "model_refusal_fallback", sessionId: session.id, fallbackModel: OPUS };
@@ -108,6 +115,15 @@ test("an agent's own repeat is questioned, and threads are not compared with eac
   expect(await session.issue(refund(), { agent_id: "a2", model: SONNET })).toBeUndefined();
   expect(await session.issue(refund(), { model: SONNET })).toBeUndefined();
   expect(isAsked(await session.issue(refund(), { agent_id: "a1", model: OPUS }))).toBe(true);
+});
+
+test("in an agent's file, a row on the earlier model does not make its response sound", async ({ session }) => {
+  const [first, again] = [refund(), refund()];
+  const agent = session.transcript.agent(review("refunds"));
+  const fields = { agent_id: agent.common.agentId };
+  await session.run(first, fields);
+  session.box.append(agent.path, agent.reply(FABLE, [first]).result(first).reply(OPUS, [again]).text);
+  expect(isAsked(await session.issue(again, fields))).toBe(true);
 });
 
 test("the prefix does not excuse a repeat", async ({ session }) => {
