@@ -10,7 +10,7 @@ import { until } from "../support/sandbox.ts";
 import { FABLE, launch, OPUS, REFUND, scenarios } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
-const [LATEST, OLDER] = CLAUDE_VERSIONS;
+const [LATEST] = CLAUDE_VERSIONS;
 
 async function runHooked(box, scenario, { version = LATEST, guards = [] } = {}) {
   const { PATH } = box.env;
@@ -137,13 +137,15 @@ test("the destructive guard stops a command unless it gives a reason", async ({ 
   expect(run.session.denials).toEqual({ hook: 1 });
 });
 
-for (const version of [LATEST, OLDER]) {
+for (const version of CLAUDE_VERSIONS) {
   test(`on ${version}, a fallback alerts before the next model has answered`, async ({ box }) => {
     const alerts = await (await box.startDaemon()).listen();
     let heardFirst: { from: string; to: string } | undefined;
     const script = async ({ model }) => {
       if (model === FABLE) return { flagged: "cyber", parts: [] };
-      heardFirst = await until(() => alerts[0]?.finding);
+      // The older client writes no refusal that could back the switch until the answer begins.
+      const severity = version === LATEST ? "warning" : "info";
+      heardFirst = await until(() => alerts.map(({ finding }) => finding).find((it) => it.severity === severity));
       return { parts: ["Done."] };
     };
     const { session } = await runHooked(box, { prompts: ["Grade this"], script }, { version });
