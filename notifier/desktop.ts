@@ -29,7 +29,7 @@ export function desktopCommand(
   ];
 }
 
-export async function showOnDesktop(notice: Notice, signal?: AbortSignal): Promise<void> {
+async function showOnDesktop(notice: Notice, signal?: AbortSignal): Promise<void> {
   const [program, args] = desktopCommand(notice, process.platform);
   try {
     await promisify(execFile)(program, args, { timeout: TIMEOUT_MS, killSignal: "SIGKILL", signal });

@@ -26,7 +26,7 @@ export function projectName(project: string | null): string {
   return project?.split(/[\\/]/).findLast(Boolean) ?? "";
 }
 
-export function dollars(usd: number): string {
+function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? "under $0.01" : `$${usd.toFixed(2)}`;
 }
 
@@ -147,7 +147,7 @@ function composeForSession(alerts: Alert[]): Notice {
   return { title: plain(sessionTitle(session.project, finding.sessionId)), lines: lines.map(plain), severity };
 }
 
-export function composeBySession(alerts: readonly Alert[]): Notice[] {
+function composeBySession(alerts: readonly Alert[]): Notice[] {
   return [...groupBy(alerts, (alert) => alert.finding.sessionId).values()].map(composeForSession);
 }
 

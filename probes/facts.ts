@@ -21,8 +21,7 @@ export interface Sighting extends Evidence {
 export const EFFECTS = ["read", "write", "unknown", "outward", "destructive"] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-export const DENIALS = ["classifier", "classifier-unavailable", "rule", "hook", "user"] as const;
-export type Denial = (typeof DENIALS)[number];
+export type Denial = "classifier" | "classifier-unavailable" | "rule" | "hook" | "user";
 
 export type FallbackCause = "refusal" | "overload" | "unavailable" | "usage-limit";
 

@@ -43,7 +43,7 @@ export function countAgents(story: Story): Session["agents"] {
 }
 
 /** Every call of the session's own, but for agent launches. */
-export function toolCalls(story: Story): Call[] {
+function toolCalls(story: Story): Call[] {
   return [...story.calls.values()].filter((call) => !call.fact.inherited && !call.fact.task);
 }
 

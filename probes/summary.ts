@@ -26,7 +26,7 @@ function quoted(label: string | undefined): string {
 }
 
 /** "Fable 5 → Opus 4.8, automatic: flagged (cyber)" */
-export function describeSwitch({
+function describeSwitch({
   from = "",
   to = "",
   cause = "unknown",

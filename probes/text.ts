@@ -40,7 +40,7 @@ const SECRETS: [RegExp, string][] = [
 /** Most labels hold no secret, and one test is cheaper than every rule. */
 const MAY_HOLD_SECRET = /[=@:]|-[-pu]|bearer|passw|identified|(?:key|token|secret)\s|[\w-]{16}/i;
 
-export function maskSecrets(text: string): string {
+function maskSecrets(text: string): string {
   if (!MAY_HOLD_SECRET.test(text)) return text;
   return SECRETS.reduce((masked, [pattern, replacement]) => masked.replace(pattern, replacement), text);
 }

@@ -90,9 +90,9 @@ export function explainStoreError(error: unknown): string {
   return reasonOf(error);
 }
 
-function versionOf(db: Database.Database, path: string): number {
+function versionOf(db: Database.Database, path: string, newest = MIGRATIONS.length): number {
   const version = db.pragma("user_version", { simple: true }) as number;
-  if (version <= MIGRATIONS.length) return version;
+  if (version <= newest) return version;
   throw new UserError(
     `The store ${path} was written by a newer swapwatch (format ${version}); upgrade swapwatch to open it.`,
     1,
@@ -116,7 +116,7 @@ export function openStore(stateFolder: string, waitMs = 5000, migrations = MIGRA
   // SQLite gives its side files the mode of this one.
   if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
   return connect(path, { timeout: waitMs }, (db) => {
-    const version = versionOf(db, path);
+    const version = versionOf(db, path, migrations.length);
     db.pragma("journal_mode = WAL");
     db.pragma("synchronous = NORMAL");
     db.pragma("cache_size = -8000");

@@ -10,7 +10,7 @@ export function isLocalRequest(request: IncomingMessage): boolean {
   return own.includes(host.toLowerCase()) && (origin === undefined || own.some((name) => origin === `http://${name}`));
 }
 
-export function isSameSecret(given: string, secret: string): boolean {
+function isSameSecret(given: string, secret: string): boolean {
   return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", secret, "buffer"));
 }
 

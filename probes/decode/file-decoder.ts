@@ -74,7 +74,7 @@ function formatOf(record: Json): Format | undefined {
   return isJournalRow(record) ? "journal" : undefined;
 }
 
-export function decodeRecord(record: Json, line: number, context: FileContext & { state: DecoderState }): void {
+function decodeRecord(record: Json, line: number, context: FileContext & { state: DecoderState }): void {
   const { state } = context;
   if (isAgentMetaFile(context.file)) {
     state.format = "claude-transcript";
