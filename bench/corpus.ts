@@ -2,6 +2,7 @@
 
 import { closeSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { flushDisk } from "./measure.ts";
 
 export interface Mix {
   /** The share of tool results that are between 5 and 500 KB, spread evenly on a log scale. The rest are under 2 KB. */
@@ -247,5 +248,6 @@ export function writeCorpus(
     corpus.files++;
     corpus.threads.push(thread);
   }
+  flushDisk();
   return corpus;
 }

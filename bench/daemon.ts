@@ -10,7 +10,8 @@ import { Author, pathOf, ThreadWriter, writeCorpus, writeFile } from "./corpus.t
 import { cpuMs, type Daemon, inSandbox, memoryMb, millis, quantile, seconds, untilHistoryIsRead } from "./measure.ts";
 import { writeHistory } from "./scan.ts";
 
-const IDLE_SECONDS = Number(process.env.SWAPWATCH_IDLE_SECONDS ?? 150);
+/** The longest pause between two sweeps, so that one is always counted. */
+const IDLE_SECONDS = 120;
 
 /** From just before a fallback record is appended until its alert comes off the websocket. */
 async function alertTimes(

@@ -39,6 +39,11 @@ export function timeCommands(box: Sandbox, commands: Timed[], runs = 5): number[
   return samples.map((times) => quantile(times, 0.5));
 }
 
+/** A freshly written history is still on its way to the disk, and that would be measured too. */
+export function flushDisk(): void {
+  spawnSync("sync");
+}
+
 export function memoryMb(pid: number, field: "VmRSS" | "VmHWM"): number {
   return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }

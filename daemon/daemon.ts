@@ -110,7 +110,9 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
     onCommit(added) {
       changes.wake();
       if (added === 0) return;
+      // Websocket clients are on this machine and would share a power cut, so they need not wait for the disk.
       feed.wake();
+      store.sync();
       for (const delivery of deliveries) delivery.wake();
     },
   });

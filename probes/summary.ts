@@ -26,14 +26,7 @@ function quoted(label: string | undefined): string {
 }
 
 /** "Fable 5 → Opus 4.8, automatic: flagged (cyber)" */
-function describeSwitch({
-  from = "",
-  to = "",
-  cause = "unknown",
-  category,
-  atStart,
-  accepted,
-}: FindingFields): string {
+function describeSwitch({ from = "", to = "", cause = "unknown", category, atStart, accepted }: FindingFields): string {
   const why = atStart && cause === "unknown" ? "started on another model than was asked for" : CAUSE_WORDS[cause];
   return `${displayName(from)} → ${displayName(to)}, ${withCategory(why, category)}${accepted ? ", accepted in the settings" : ""}`;
 }

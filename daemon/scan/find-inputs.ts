@@ -25,7 +25,7 @@ const NEVER_RUNS = new Set([".git", "node_modules"]);
 
 /** Saved tool output may quote a transcript, and a quoted record is no record. */
 export function isToolOutputFolder(path: string): boolean {
-  return basename(path) === "tool-results";
+  return /(^|[\\/])tool-results$/.test(path);
 }
 
 function statOrExplain(path: string, named: boolean): Stats | string {

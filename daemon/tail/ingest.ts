@@ -114,7 +114,6 @@ export class Ingest {
     });
     for (const done of progress) this.dequeue(done, queue);
     if (queue === this.live) round.live = progress.map(({ path }) => path);
-    if (round.alerts > 0) store.sync();
     return round;
   }
 

@@ -10,7 +10,7 @@ import { watchRoot } from "./watcher.ts";
 
 const POLL_MS = 500;
 const LIVE_FOR_MS = 10 * 60 * 1000;
-const MOST_POLLED = 60;
+const MOST_POLLED = 24;
 const SLICE_MS = 4;
 
 /** The share of a core that sweeping may take, with a working watcher and without one. */
@@ -81,8 +81,8 @@ export class Lookout {
       if (!stats || performance.now() - entry.activeAt > LIVE_FOR_MS) this.polled.delete(path);
       else if (stats.isFile()) this.listener.notice({ path, size: stats.size, signature: signatureOf(stats) });
       else if (entry.signature !== signatureOf(stats)) {
+        if (entry.signature !== undefined) void this.sweep(path);
         entry.signature = signatureOf(stats);
-        void this.sweep(path);
       }
     }
     if (this.events >= FLOOD_EVENTS) this.sweepSoon();

@@ -1,4 +1,4 @@
-import { isAscii, isUtf8, transcode } from "node:buffer";
+import { isAscii } from "node:buffer";
 import { sumOf } from "../collections.ts";
 import { isObject, type Json, parseJson } from "../decode/json.ts";
 import { skim } from "./skim.ts";
@@ -18,14 +18,8 @@ export const TOO_LARGE = Symbol("too large");
 /** Secret scrubbers take token counts for secrets, and some leave a mask that is not JSON. */
 const MASKED_COUNT = /(tokens?"\s*:\s*)(?:\[[a-z_ *]+\]|<[a-z_ *]+>|\*+|redacted)(?=\s*[,}])/gi;
 
-/** Node 20 decodes UTF-8 slowly, and has quicker ways for the usual cases. */
-function textOf(bytes: Buffer): string {
-  if (isAscii(bytes)) return bytes.toString("latin1");
-  return isUtf8(bytes) ? transcode(bytes, "utf8", "utf16le").toString("utf16le") : bytes.toString();
-}
-
 function parseObject(bytes: Buffer): Json | undefined {
-  const source = textOf(bytes);
+  const source = bytes.toString(isAscii(bytes) ? "latin1" : "utf8");
   let value = parseJson(source);
   if (value === undefined) {
     const mended = source.replace(MASKED_COUNT, "$1null");

@@ -72,7 +72,6 @@ export class SteppedDaemon {
   restart() {
     this.store?.close();
     this.store = openStore(this.box.state, 0);
-    this.store.sync = () => {};
     this.ingest = new Ingest(this.store, { ...DEFAULT_PROBE_SETTINGS, ...this.settings });
     this.ingest.adoptRoot(this.box.projects);
     return this;
