@@ -104,6 +104,8 @@ export interface ResponseInfo {
   /** A hash of the text, where that is the only way to find the response in another file. */
   textHash?: string;
   hasCalls?: boolean;
+  /** Some row of it has a stop reason. */
+  ended?: boolean;
   refused?: boolean;
   category?: string;
   usage?: UsagePart[];

@@ -78,17 +78,25 @@ export function provesWithdrawal(cut: Cut): boolean {
   return isWritten(cut.fact) && !(cut.fact.kind === "response" && cut.fact.refused);
 }
 
+/** An agent's fallback has no record, and a hint can come before the record. There the move itself marks the cut. */
+function isUnrecordedFallback({ anchor, atStart, cause }: Move): boolean {
+  return anchor.thread === null ? cause === "refusal" && anchor.kind === "hint" : !atStart || cause === "refusal";
+}
+
+/** Old clients leave a refused response in an agent's file, with no mark but that it never ends and the model changes. */
+function cutOffBy({ anchor, cause, previous }: Move): string | undefined {
+  return anchor.thread !== null && (cause === "unknown" || cause === "refusal") && !previous?.ended
+    ? previous?.id
+    : undefined;
+}
+
 export function readLedger(facts: readonly Fact[], moves: readonly Move[]): { calls: Call[]; cuts: Cut[] } {
-  // An agent's fallback has no record, so there the response from another model marks the cut.
-  const unrecordedFallbacks = new Set(
-    moves.filter((move) => move.anchor.thread !== null && !move.atStart).map((move) => move.anchor),
-  );
-  for (const move of moves) {
-    if (move.cause === "refusal" && (move.anchor.kind === "hint" || move.anchor.thread !== null))
-      unrecordedFallbacks.add(move.anchor);
-  }
+  const unrecordedFallbacks = new Set(moves.filter(isUnrecordedFallback).map((move) => move.anchor));
   const retractions = new Map<string, Fact>();
-  const refusedIds = new Set(factsOfKind(facts, "refusal").map((refusal) => refusal.responseId));
+  const refusedIds = new Set([
+    ...factsOfKind(facts, "refusal").map((refusal) => refusal.responseId),
+    ...moves.map(cutOffBy),
+  ]);
   const calls: Call[] = [];
   const cuts: Cut[] = [];
   let turn = 0;

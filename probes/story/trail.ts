@@ -18,6 +18,8 @@ export interface Move {
   atStart?: boolean;
   /** Only a hook has seen it, and a hook cannot tell a fallback from opusplan. */
   provisional?: boolean;
+  /** The last response from the old model. */
+  previous?: FactOf<"response">;
   /** The first response from the new model. */
   response?: FactOf<"response">;
 }
@@ -261,7 +263,17 @@ class Tracker {
     const from = trail.current ?? to;
     const atStart = !this.previous && trail.moves.length === 0;
     const facts = [anchor, ...signs.filter((sign) => sign !== anchor)];
-    trail.moves.push({ from, to, cause, anchor, facts, turn: this.turn, since: trail.answeredAt, atStart });
+    trail.moves.push({
+      from,
+      to,
+      cause,
+      anchor,
+      facts,
+      turn: this.turn,
+      since: trail.answeredAt,
+      atStart,
+      previous: this.previous,
+    });
     trail.current = to;
     this.lender = signs.some((sign) => sign.kind === "loan") ? (this.lender ?? from) : undefined;
     if (isOperators(cause)) this.choose(to);

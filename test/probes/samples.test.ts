@@ -27,6 +27,12 @@ function refusedCall(use = pay(), outcome = {}) {
   return asked().reply(FABLE, [use], { stop: "refusal" }).result(use, "…", outcome).retry();
 }
 
+function paidTwiceInAgent(firstResponse) {
+  const [t, use] = [launch(asked(), [review("cost")]), pay()];
+  t.agents[0].reply(FABLE, [use], firstResponse).result(use).run("./pay 42", OPUS);
+  return t;
+}
+
 function manyAgents(count, gapMs) {
   const t = asked();
   for (let n = 0; n < count; n++) launch(t.wait(gapMs), [review(`shard ${n}`)]);
@@ -145,6 +151,8 @@ const SAMPLES: Record<string, Record<string, [number, () => Transcript]>> = {
       1,
       () => asked().started(pay()).fallback().run("./pay 42", OPUS).run("./pay 42", OPUS).run("./pay 42", OPUS),
     ],
+    "a call in an agent's unended response, made again by another model": [1, () => paidTwiceInAgent({ stop: false })],
+    "the same after a response that ended": [0, () => paidTwiceInAgent({})],
     "a refused call that never started": [
       0,
       () => refusedCall(pay(), { isError: true, toolDenialKind: "cancelled" }).run("./pay 42"),
