@@ -11,7 +11,7 @@ import { cpuMs, type Daemon, inSandbox, memoryMb, millis, quantile, seconds, unt
 import { writeHistory } from "./scan.ts";
 
 /** The longest pause between two sweeps, so that one is always counted. */
-const IDLE_SECONDS = 120;
+const IDLE_SECONDS = 240;
 
 /** From just before a fallback record is appended until its alert comes off the websocket. */
 async function alertTimes(

@@ -8,14 +8,18 @@ import { codeOf, reasonOf } from "../../probes/user-error.ts";
 import { type FoundFile, signatureOf, statIfPresent, walk } from "./walk.ts";
 import { watchRoot } from "./watcher.ts";
 
-const POLL_MS = 500;
+const POLL_MS = 1000;
+
+/** A file is polled at every tick just after it grew, then at every fifth, and at last left to the sweep. */
+const BUSY_FOR_MS = 20_000;
+const TICKS_WHEN_QUIET = 5;
 const LIVE_FOR_MS = 10 * 60 * 1000;
 const MOST_POLLED = 24;
 const SLICE_MS = 4;
 
 /** The share of a core that sweeping may take, with a working watcher and without one. */
 const SWEEP_SHARE = { watched: 0.002, alone: 0.03 };
-const SWEEP_PAUSE_MS = { least: 1000, most: 120_000 };
+const SWEEP_PAUSE_MS = { least: 500, most: 240_000 };
 
 /** A new folder's watch starts a moment after its event, and a file can appear in between. */
 const SECOND_LOOK_MS = 50;
@@ -42,6 +46,7 @@ export class Lookout {
   private sweepDueAt = Infinity;
   private sweepWanted = false;
   private events = 0;
+  private ticks = 0;
 
   constructor(
     roots: readonly string[],
@@ -76,7 +81,9 @@ export class Lookout {
 
   private poll(): void {
     this.checkRoots();
+    const pollsQuiet = ++this.ticks % TICKS_WHEN_QUIET === 0 || this.trouble !== null;
     for (const [path, entry] of this.polled) {
+      if (!pollsQuiet && performance.now() - entry.activeAt > BUSY_FOR_MS) continue;
       const stats = statIfPresent(path);
       if (!stats || performance.now() - entry.activeAt > LIVE_FOR_MS) this.polled.delete(path);
       else if (stats.isFile()) this.listener.notice({ path, size: stats.size, signature: signatureOf(stats) });
