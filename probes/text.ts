@@ -67,8 +67,13 @@ export function digest(text: string, length = 16): string {
   return hash("sha256", text).slice(0, length);
 }
 
+/** toLocaleString would load the locale data, which takes a fifth of a short command's time. */
+export function withCommas(integer: number): string {
+  return String(integer).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** JSON that is safe to print: JSON.stringify alone lets DEL and the C1 controls through. */

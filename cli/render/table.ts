@@ -1,10 +1,10 @@
-import { plain } from "../../probes/text.ts";
+import { plain, withCommas } from "../../probes/text.ts";
 import { paint } from "../output.ts";
 
 export type Cell = string | number | boolean | null | undefined;
 
 function show(cell: Cell): string {
-  if (typeof cell === "number") return Number.isInteger(cell) ? cell.toLocaleString("en-US") : String(cell);
+  if (typeof cell === "number") return Number.isInteger(cell) ? withCommas(cell) : String(cell);
   return plain(String(cell ?? ""));
 }
 

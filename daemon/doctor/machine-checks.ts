@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { sumOf } from "../../probes/collections.ts";
-import { plural } from "../../probes/text.ts";
+import { plural, withCommas } from "../../probes/text.ts";
 import { reasonOf } from "../../probes/user-error.ts";
 import { findProgram } from "../install/programs.ts";
 import { hasManager, isActive, type Service } from "../install/service.ts";
@@ -77,6 +77,6 @@ export function checkWatches(roots: readonly string[], trouble: string | null | 
   if (trouble) return fail(`the watcher is not working, so alerts wait for a sweep: ${trouble}`, raise);
   const folders = sumOf(roots, countFolders);
   if (!limit) return ok("no limit applies here");
-  const detail = `${plural(folders, "folder")} to watch, of ${limit.toLocaleString("en-US")} allowed`;
+  const detail = `${plural(folders, "folder")} to watch, of ${withCommas(limit)} allowed`;
   return folders > limit ? fail(detail, raise) : folders > limit / 2 ? warn(detail, raise) : ok(detail);
 }
