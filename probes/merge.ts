@@ -1,4 +1,4 @@
-import { sumOf, unique } from "./collections.ts";
+import { sumOf } from "./collections.ts";
 import {
   type AgentInfo,
   type CallInfo,
@@ -57,7 +57,7 @@ function usageSize(usage: UsagePart[]): number {
 }
 
 function union(a: string[], b: string[]): string[] {
-  return unique([...a, ...b]).sort();
+  return a.concat(b.filter((item) => !a.includes(item))).sort();
 }
 
 type Fields = Omit<ResponseInfo, "kind"> & Omit<CallInfo, "kind"> & Omit<AgentInfo, "kind"> & Omit<SessionInfo, "kind">;

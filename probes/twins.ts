@@ -33,7 +33,7 @@ const fillerStems = new Set(FILLER.split(/\s+/).map(stem));
 
 function tellingWords(text: string): string[] {
   const words = text.toLowerCase().match(/[\p{Script=Han}\p{Script=Katakana}]|[\p{L}\p{N}]+/gu) ?? [];
-  const telling = unique(words.map(stem)).filter((word) => !fillerStems.has(word));
+  const telling = unique(unique(words).map(stem)).filter((word) => !fillerStems.has(word));
   // The two ends of a long brief are where a template differs from its siblings.
   const kept = telling.length > MAX_WORDS ? [...telling.slice(0, MAX_WORDS - 50), ...telling.slice(-50)] : telling;
   return kept.map((word) => digest(word, 6));

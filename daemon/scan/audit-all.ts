@@ -66,7 +66,7 @@ function findEntangled(audits: readonly Audit[]): Set<Audit> {
   const claimedBy = new Map<string, Audit>();
   const entangled = new Set<Audit>();
   for (const audit of audits) {
-    for (const claim of audit.claims === "" ? [] : audit.claims.split("\n")) {
+    for (const claim of audit.claims) {
       const other = claimedBy.get(claim);
       if (!other) claimedBy.set(claim, audit);
       else if (other !== audit) entangled.add(other).add(audit);

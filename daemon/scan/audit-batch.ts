@@ -20,8 +20,8 @@ export interface Audit {
   sessions: Session[];
   /** Sessions that were still being written. */
   inProgress: string[];
-  /** Session ids and copyable facts' keys, a line each. Two batches that share one must be audited together. */
-  claims: string;
+  /** Session ids and copyable facts' keys. Two batches that share one must be audited together. */
+  claims: string[];
 }
 
 /** An unfinished run whose file changed this recently is taken to be still going. */
@@ -44,11 +44,13 @@ function isInProgress(session: Session, { readings }: JoinedSession): boolean {
   );
 }
 
-function claimsOf(readings: readonly Reading[]): string {
-  const claims = readings.flatMap(({ facts }) =>
-    [...facts].map(([id, own]) => [id, ...[...own.values()].filter(canBeCopied).map(({ key }) => key)].join("\n")),
-  );
-  return claims.join("\n");
+function claimsOf(readings: readonly Reading[]): string[] {
+  const claims: string[] = [];
+  for (const [session, facts] of readings.flatMap((reading) => [...reading.facts])) {
+    claims.push(session);
+    for (const fact of facts.values()) if (canBeCopied(fact)) claims.push(fact.key);
+  }
+  return claims;
 }
 
 export async function auditBatch(

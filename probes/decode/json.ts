@@ -28,7 +28,7 @@ export function text(value: unknown): string | undefined {
 /** An id or a name. It is stored and shown, so it is short and free of control characters. */
 export function name(value: unknown): string | undefined {
   if (typeof value !== "string" || value === "") return undefined;
-  return /^[\w.:@/-]{1,120}$/.test(value) ? value : plain(value.slice(0, OPENING_CHARS));
+  return value.length > OPENING_CHARS || /[^ -~]/.test(value) ? plain(value.slice(0, OPENING_CHARS)) : value;
 }
 
 export function names(value: unknown): string[] {

@@ -33,16 +33,20 @@ function invocationEffect({ argv, input }: Invocation, rules: readonly ExtraRule
   if (args.length === 1 && /^--(help|version)$/.test(args[0] ?? "")) return asked;
 
   const wrapped = unwrap(program, args, input);
-  const effects = wrapped?.inner.map((inner) => innerEffect(inner, input, rules, depth + 1)) ?? [];
-  if (!wrapped || wrapped.alsoItself) effects.push(sqlEffect(program, args, input) ?? builtInEffect(program, args));
-  return effects.reduce(strictest, asked);
+  const itself =
+    !wrapped || wrapped.alsoItself ? (sqlEffect(program, args, input) ?? builtInEffect(program, args)) : "read";
+  let effect = strictest(asked, itself);
+  if (wrapped)
+    for (const inner of wrapped.inner) effect = strictest(effect, innerEffect(inner, input, rules, depth + 1));
+  return effect;
 }
 
 function scriptEffect(source: string, rules: readonly ExtraRule[], depth: number): Effect {
   if (depth > MAX_DEPTH || source.length > MAX_PARSED_LENGTH) return textEffect(source);
   const script = readScript(source);
-  const floor = !script.parsed ? textEffect(source) : script.writesFiles ? "write" : "read";
-  return script.invocations.map((invocation) => invocationEffect(invocation, rules, depth)).reduce(strictest, floor);
+  let effect = !script.parsed ? textEffect(source) : script.writesFiles ? "write" : "read";
+  for (const invocation of script.invocations) effect = strictest(effect, invocationEffect(invocation, rules, depth));
+  return effect;
 }
 
 export function classifyCommand(command: string, rules: readonly ExtraRule[] = []): Effect {

@@ -64,30 +64,35 @@ function matches(entry: Entry, args: readonly string[], operands: readonly strin
   );
 }
 
-function matchingEffects(entries: Entry[], program: string, args: readonly string[]): Effect[] {
-  if (entries.length === 0) return [];
+/** The strictest class among the entries that match. */
+function matchingEffect(entries: Entry[], program: string, args: readonly string[]): Effect | undefined {
+  if (entries.length === 0) return undefined;
   // `-f` names a file only before compose's own subcommand.
   const options = [...(valueOptions.get(program) ?? []), ...(/compose/.test(`${program} ${args[0]}`) ? ["-f"] : [])];
   const operands = operandsOf(args, options);
-  return entries.filter((entry) => matches(entry, args, operands)).map((entry) => entry.effect);
+  let effect: Effect | undefined;
+  for (const entry of entries) if (matches(entry, args, operands)) effect = strictest(effect ?? "read", entry.effect);
+  return effect;
 }
 
 export function builtInEffect(program: string, args: readonly string[]): Effect {
-  const effects = matchingEffects(builtInEntries(program), program, args);
-  return effects.length > 0 ? effects.reduce(strictest) : "unknown";
+  return matchingEffect(builtInEntries(program), program, args) ?? "unknown";
 }
 
 /** The class that the settings ask for. It is only ever combined with the built-in one, so it cannot loosen it. */
 export function extraEffect(program: string, args: readonly string[], rules: readonly ExtraRule[]): Effect {
+  if (rules.length === 0) return "read";
   const entries = rules
     .flatMap((rule) => (rule.command ? entriesOf({ run: rule.command, flags: rule.flags?.join(" ") }, rule.class) : []))
     .filter((entry) => entry.program.replace(/^.*\//, "") === program);
-  return matchingEffects(entries, program, args).reduce(strictest, "read");
+  return matchingEffect(entries, program, args) ?? "read";
 }
 
 export function extraToolEffect(tool: string, rules: readonly ExtraRule[]): Effect {
-  return rules
-    .filter((rule) => (rule.tool?.endsWith("*") ? tool.startsWith(rule.tool.slice(0, -1)) : rule.tool === tool))
-    .map((rule): Effect => rule.class)
-    .reduce(strictest, "read");
+  let effect: Effect = "read";
+  for (const rule of rules) {
+    const applies = rule.tool?.endsWith("*") ? tool.startsWith(rule.tool.slice(0, -1)) : rule.tool === tool;
+    if (applies) effect = strictest(effect, rule.class);
+  }
+  return effect;
 }

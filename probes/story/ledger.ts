@@ -1,6 +1,6 @@
 /** What became of each call: whether it ran, and whether the surviving conversation knows of it. */
 
-import { type CallDescription, type Denial, type Fact, type FactOf, factsOfKind, isWritten } from "../facts.ts";
+import { type CallDescription, type Denial, type Fact, type FactOf, isWritten } from "../facts.ts";
 import type { Move } from "./trail.ts";
 
 /** `issued`: asked for, with no proof either way. `cancelled`: the client says that it never started. */
@@ -90,33 +90,22 @@ function cutOffBy({ anchor, cause, previous }: Move): string | undefined {
     : undefined;
 }
 
-export function readLedger(facts: readonly Fact[], moves: readonly Move[]): { calls: Call[]; cuts: Cut[] } {
-  const unrecordedFallbacks = new Set(moves.filter(isUnrecordedFallback).map((move) => move.anchor));
+function isCut(fact: Fact): boolean {
+  if (fact.kind === "response") return fact.refused === true && fact.role === "turn";
+  return fact.kind === "refusal" || fact.kind === "fallback" || fact.kind === "withdrawal";
+}
+
+/** Marks the calls whose response was refused or withdrawn. */
+function markStranded(calls: readonly Call[], cuts: readonly Cut[], moves: readonly Move[]): void {
+  const refusedIds = new Set(moves.map(cutOffBy));
   const retractions = new Map<string, Fact>();
-  const refusedIds = new Set([
-    ...factsOfKind(facts, "refusal").map((refusal) => refusal.responseId),
-    ...moves.map(cutOffBy),
-  ]);
-  const calls: Call[] = [];
-  const cuts: Cut[] = [];
-  let turn = 0;
-  for (const fact of facts) {
-    if (fact.kind === "prompt" && fact.by === "operator") turn++;
-    else if (isDescribed(fact)) calls.push({ fact, outcome: outcomeOf(fact), turn, refused: false });
+  for (const { fact } of cuts) {
+    if (fact.kind === "refusal") refusedIds.add(fact.responseId);
+    else if (fact.kind === "response" && fact.refused) refusedIds.add(fact.id);
     else if (fact.kind === "fallback" || fact.kind === "withdrawal") {
       for (const row of fact.retracted) if (!retractions.has(row)) retractions.set(row, fact);
-      cuts.push({ fact, turn });
-    } else if (
-      fact.kind === "refusal" ||
-      unrecordedFallbacks.has(fact) ||
-      (fact.kind === "response" && fact.refused && fact.role === "turn")
-    ) {
-      if (fact.kind === "response" && fact.refused) refusedIds.add(fact.id);
-      cuts.push({ fact, turn });
     }
   }
-  if (cuts.length === 0) return { calls, cuts };
-
   const proofs = cuts.filter(provesWithdrawal);
   for (const call of calls) {
     const { rows, order, responseId } = call.fact;
@@ -126,5 +115,18 @@ export function readLedger(facts: readonly Fact[], moves: readonly Move[]): { ca
       : proofs.find((cut) => cut.fact.order > order && isNear(cut, call) && cut.fact.key !== `response:${responseId}`)
           ?.fact;
   }
+}
+
+export function readLedger(facts: readonly Fact[], moves: readonly Move[]): { calls: Call[]; cuts: Cut[] } {
+  const unrecordedFallbacks = new Set(moves.filter(isUnrecordedFallback).map((move) => move.anchor));
+  const calls: Call[] = [];
+  const cuts: Cut[] = [];
+  let turn = 0;
+  for (const fact of facts) {
+    if (fact.kind === "prompt" && fact.by === "operator") turn++;
+    else if (isDescribed(fact)) calls.push({ fact, outcome: outcomeOf(fact), turn, refused: false });
+    else if (isCut(fact) || unrecordedFallbacks.has(fact)) cuts.push({ fact, turn });
+  }
+  if (cuts.length > 0) markStranded(calls, cuts, moves);
   return { calls, cuts };
 }
