@@ -8,6 +8,7 @@ import { WebSocket } from "ws";
 import type { Sandbox } from "../test/support/sandbox.ts";
 import { Author, pathOf, ThreadWriter, writeCorpus, writeFile } from "./corpus.ts";
 import { cpuMs, type Daemon, inSandbox, memoryMb, millis, quantile, seconds, untilHistoryIsRead } from "./measure.ts";
+import type { Backfill } from "./proxy.ts";
 import { writeHistory } from "./scan.ts";
 
 /** The longest pause between two sweeps, so that one is always counted. */
@@ -113,12 +114,11 @@ export async function benchTurns(): Promise<string[]> {
   return lines;
 }
 
-/** Keeps a daemon backfilling a gigabyte, for the proxy's benchmark. Returns the way to stop it. */
-export async function startBackfill(box: Sandbox): Promise<() => Promise<void>> {
+export async function startBackfill(box: Sandbox): Promise<Backfill> {
   writeHistory(box.projects, 1000, 0.3);
   const daemon = await box.startDaemon();
-  return async () => {
-    if (daemon.stderr.includes("History read")) console.log("  (the backfill ended before the measurement did)");
-    await daemon.stop();
+  return {
+    isRunning: () => daemon.child.exitCode === null && !daemon.stderr.includes("History read"),
+    stop: () => daemon.stop(),
   };
 }

@@ -6,10 +6,18 @@ import { freePort, send, startProxyCommand, wireEntries } from "../test/support/
 import { REPOSITORY, Sandbox, until } from "../test/support/sandbox.ts";
 import { memoryMb, quantile } from "./measure.ts";
 
-const [WARM_UP_ROUNDS, ROUNDS, CHUNKS] = [30, 60, 5];
+const [WARM_UP_ROUNDS, ROUNDS, CHUNKS] = [30, 200, 5];
 const STREAMS = 100;
 
 type Routes = Record<"direct" | "nginx" | "swapwatch", string>;
+
+/** A daemon that is reading a large history. */
+export interface Backfill {
+  isRunning(): boolean;
+  stop(): Promise<unknown>;
+}
+
+type Timings = Record<keyof Routes, Timing[]>;
 
 interface Timing {
   firstByte: number;
@@ -47,18 +55,16 @@ function timeExchange(agent: Agent, base: string, chunks: number, pause: number)
 }
 
 /** The routes take turns, so that a busy moment falls on all of them. */
-async function sample(routes: Routes, agent: Agent, rounds: number): Promise<Record<keyof Routes, Timing[]>> {
-  const timings: Record<keyof Routes, Timing[]> = { direct: [], nginx: [], swapwatch: [] };
-  for (let round = 0; round < rounds; round++) {
+async function sample(routes: Routes, agent: Agent, goOn: (round: number) => boolean): Promise<Timings> {
+  const timings: Timings = { direct: [], nginx: [], swapwatch: [] };
+  for (let round = 0; goOn(round); round++) {
     for (const route of Object.keys(timings) as (keyof Routes)[])
       timings[route].push(await timeExchange(agent, routes[route], CHUNKS, 3));
   }
   return timings;
 }
 
-async function latencyLines(routes: Routes, agent: Agent, when: string): Promise<string[]> {
-  const started = performance.now();
-  const timings = await sample(routes, agent, ROUNDS);
+function latencyLines(timings: Timings, when: string): string[] {
   const line = (what: string, pick: (timing: Timing) => number | number[]): string => {
     const at = (route: keyof Routes, share: number): number => quantile(timings[route].flatMap(pick), share);
     const added = (route: keyof Routes): string =>
@@ -67,7 +73,7 @@ async function latencyLines(routes: Routes, agent: Agent, when: string): Promise
     return `  ${what}: ${direct}, ${added("nginx")}, ${added("swapwatch")}`;
   };
   return [
-    `Proxy, ${when}: medians of ${ROUNDS} requests a route, in ${((performance.now() - started) / 1000).toFixed(1)} s`,
+    `Proxy, ${when}: medians of ${timings.direct.length} requests a route`,
     line("first byte of a 1 MB request", (timing) => timing.firstByte),
     line("one chunk", (timing) => timing.chunks),
   ];
@@ -111,8 +117,7 @@ async function memoryLine(box: Sandbox, upstream: string, agent: Agent): Promise
   return `Proxy, ${STREAMS} streams at once, each a 1 MB request and 200 chunks: peak RSS ${busy} (${idle} idle)`;
 }
 
-/** `backfill` starts a daemon on a large history, and resolves to the function that stops it. */
-export async function benchProxy(backfill?: () => Promise<() => Promise<void>>): Promise<string[]> {
+export async function benchProxy(startBackfill: () => Promise<Backfill>): Promise<string[]> {
   const box = new Sandbox();
   const agent = new Agent({ keepAlive: true });
   try {
@@ -125,17 +130,16 @@ export async function benchProxy(backfill?: () => Promise<() => Promise<void>>):
     )}`;
     const proxy = await startProxyCommand(box, ["--upstream", direct]);
     const routes = { direct, nginx: await startNginx(box, direct), swapwatch: proxy.url };
-    await sample(routes, agent, WARM_UP_ROUNDS);
-    const lines = await latencyLines(routes, agent, "idle");
-    if (backfill) {
-      const stop = await backfill();
-      lines.push(...(await latencyLines(routes, agent, "during a backfill").finally(stop)));
-    }
+    await sample(routes, agent, (round) => round < WARM_UP_ROUNDS);
+    const idle = await sample(routes, agent, (round) => round < ROUNDS);
+    const backfill = await startBackfill();
+    const busy = await sample(routes, agent, backfill.isRunning).finally(backfill.stop);
+    const lines = [...latencyLines(idle, "idle"), ...latencyLines(busy, "during a backfill")];
     await proxy.stop();
     lines.push(await memoryLine(box, direct, agent));
     const entries = wireEntries(box);
     const read = entries.filter((entry) => entry.reply?.complete && entry.offersTools).length;
-    const sent = WARM_UP_ROUNDS + ROUNDS * (backfill ? 2 : 1) + STREAMS;
+    const sent = WARM_UP_ROUNDS + ROUNDS + busy.direct.length + STREAMS;
     const gaps = entries.filter((entry) => entry.event === "gap").length;
     return [...lines, `Proxy, tap: ${read} of ${sent} exchanges read in full, ${gaps} gaps`];
   } finally {
