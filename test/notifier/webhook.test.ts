@@ -52,10 +52,10 @@ test("no path, command or description leaves the machine unless details are turn
 
 test("a model that is named by its file, and a field that nobody listed, stay on the machine", () => {
   const { finding, ...alert } = testAlert(new Date());
-  const local = { ...finding, from: "/home/ann/models/q.gguf", to: "acme/large", later: "a secret" };
+  const local = { ...finding, from: "/home/someone/models/q.gguf", to: "acme/large", later: "a secret" };
   const shared = outbound({ ...alert, store: "s", finding: local });
   expect(shared.finding).toMatchObject({ from: "q.gguf", to: "acme/large" });
-  expect(JSON.stringify(shared)).not.toMatch(/ann\b|secret/);
+  expect(JSON.stringify(shared)).not.toMatch(/someone|secret/);
 });
 
 test("a hostile description makes no markup, link or mention in chat", async ({ box }) => {
@@ -152,8 +152,8 @@ test("a redirect is a failure, and is not followed", async ({ box }) => {
 
 test("a user and a password in the address become basic authorization", async ({ box }) => {
   const receiver = await startReceiver(box);
-  await poster({ url: receiver.url.replace("//", "//ann:p%40ss@") })(EMPTY, never());
-  expect(receiver.requests[0].headers.authorization).toBe(`Basic ${btoa("ann:p@ss")}`);
+  await poster({ url: receiver.url.replace("//", "//user:p%40ss@") })(EMPTY, never());
+  expect(receiver.requests[0].headers.authorization).toBe(`Basic ${btoa("user:p@ss")}`);
 });
 
 test("Retry-After is read as seconds or as a date", () => {

@@ -92,7 +92,7 @@ export const GOLDEN = {
       git branch feature
       git branch -d merged
       git tag v1.2.0
-      git config user.name Sam
+      git config user.name ci
       git pull --rebase
       git clone https://example.com/a.git
       npm install left-pad
