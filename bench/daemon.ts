@@ -66,14 +66,16 @@ async function withFiles(box: Sandbox, count: number, atRest: boolean): Promise<
   const ready = performance.now() - start;
   await alertTimes(box, daemon, threads.slice(400, 401));
   lines.push(
-    `  restart: listening in ${seconds(ready)}, first alert delivered after ${seconds(performance.now() - start)}`,
+    `  restart: watching in ${seconds(ready)}, first alert delivered after ${seconds(performance.now() - start)}`,
   );
   if (!atRest) return lines;
 
   await daemon.stop();
   writeHistory(join(box.home, "more"), 1000, 0.3);
+  start = performance.now();
   daemon = await box.startDaemon(["--no-desktop", "--watch", join(box.home, "more")]);
   await alertTimes(box, daemon, threads.slice(401, 402));
+  lines.push(`  restart with 1 GB to backfill: first alert delivered after ${seconds(performance.now() - start)}`);
   const during = await alertTimes(box, daemon, threads.slice(402), () => !daemon.stderr.includes("History read"));
   return [...lines, `  append to websocket while 1 GB is backfilled: ${spread(during)}`];
 }

@@ -2,6 +2,7 @@
 
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { type AlertLog, Delivery } from "../notifier/delivery.ts";
 import { Heartbeat } from "../notifier/heartbeat.ts";
@@ -39,6 +40,9 @@ export interface DaemonOptions {
 
 /** Longer than this, a locked store would stall the websocket too. The round is tried again instead. */
 const WRITE_WAIT_MS = 200;
+
+/** A huge or cold history takes longer to watch. The daemon answers all the same, and misses nothing meanwhile. */
+const MOST_START_MS = 2000;
 
 function realPath(path: string): string {
   try {
@@ -135,6 +139,7 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
   });
   const server = await startServer({ port: settings.port, token, feed, changes, store, settings, status, log });
   cleanUps.push(() => server.close());
+  await Promise.race([tailer.ready, ended, sleep(MOST_START_MS, undefined, { ref: false })]);
   writeAddress(places.state, { pid: process.pid, port: server.port, token });
   cleanUps.push(() => removeAddress(places.state));
 

@@ -61,6 +61,10 @@ export class Ingest {
     return this.live.size + this.backfill.size;
   }
 
+  get hasLiveFiles(): boolean {
+    return this.live.size > 0;
+  }
+
   get filesRead(): number {
     return this.signatures.size;
   }

@@ -1,5 +1,6 @@
 /** Finds out which files have changed: by the watcher, by a quick poll of live sessions, and by a sweep of everything. */
 
+import { once } from "node:events";
 import { dirname } from "node:path";
 import { setTimeout as sleep, setImmediate as yieldToEvents } from "node:timers/promises";
 import type { FSWatcher } from "chokidar";
@@ -24,6 +25,9 @@ const SWEEP_PAUSE_MS = { least: 500, most: 240_000 };
 /** A new folder's watch starts a moment after its event, and a file can appear in between. */
 const SECOND_LOOK_MS = 50;
 
+/** A watcher whose root goes away never says that it is ready. */
+const WATCHER_START_MS = 5000;
+
 /** The kernel's queue holds 16,384 events by default, and drops the rest in silence. */
 const FLOOD_EVENTS = 2000;
 
@@ -35,14 +39,16 @@ export interface LookoutListener {
 export class Lookout {
   /** Why the watcher cannot be relied on, when it cannot. */
   trouble: string | null;
-  /** Resolves when every folder has been swept once. */
-  readonly swept: Promise<void>;
+  /** Resolves when every folder has been swept once, and is watched. */
+  readonly ready: Promise<void>;
   private readonly roots = new Map<string, { identity: string; watcher?: FSWatcher }>();
   /** Files and their folders, each with when it was last active. */
   private readonly polled = new Map<string, { activeAt: number; signature?: string }>();
   private readonly unreadable = new Set<string>();
   private readonly stopping = new AbortController();
-  private readonly timer: NodeJS.Timeout;
+  private timer?: NodeJS.Timeout;
+  /** The sweeps for what changed while the watchers were starting. */
+  private catchingUp: Promise<unknown> = Promise.resolve();
   private sweepDueAt = Infinity;
   private sweepWanted = false;
   private events = 0;
@@ -56,8 +62,7 @@ export class Lookout {
   ) {
     this.trouble = useWatcher ? null : "it is switched off in the settings";
     for (const root of roots) this.roots.set(root, { identity: "" });
-    this.swept = this.sweepAll().then(() => this.checkRoots());
-    this.timer = setInterval(() => this.poll(), POLL_MS);
+    this.ready = this.sweepAll().then(() => this.startWatching());
   }
 
   /** The file has just grown, so its session is worth polling. */
@@ -77,6 +82,17 @@ export class Lookout {
     this.stopping.abort();
     clearInterval(this.timer);
     await Promise.all([...this.roots.values()].map(({ watcher }) => watcher?.close()));
+  }
+
+  private async startWatching(): Promise<void> {
+    if (this.stopping.signal.aborted) return;
+    this.checkRoots();
+    this.timer = setInterval(() => this.poll(), POLL_MS);
+    const signal = AbortSignal.timeout(WATCHER_START_MS);
+    await Promise.allSettled(
+      [...this.roots.values()].map(({ watcher }) => watcher && once(watcher, "ready", { signal })),
+    );
+    await this.catchingUp;
   }
 
   private poll(): void {
@@ -99,7 +115,7 @@ export class Lookout {
 
   /** A root may not exist yet, or be deleted and made again. */
   private checkRoots(): void {
-    for (const [root, known] of this.stopping.signal.aborted ? [] : this.roots) {
+    for (const [root, known] of this.roots) {
       const stats = statIfPresent(root);
       const identity = stats?.isDirectory() ? `${stats.ino}:${stats.birthtimeMs}` : "";
       if (identity === known.identity) continue;
@@ -116,10 +132,10 @@ export class Lookout {
         this.listener.wake(path);
       },
       other: () => this.events++,
-      folder: (path) =>
-        void this.sweep(path).then(() =>
-          path === root ? undefined : sleep(SECOND_LOOK_MS).then(() => this.sweep(path)),
-        ),
+      folder: (path) => void this.sweep(path).then(() => sleep(SECOND_LOOK_MS).then(() => this.sweep(path))),
+      ready: () => {
+        this.catchingUp = this.catchingUp.then(() => this.sweep(root));
+      },
       failure: (error) => {
         const trouble = /ENOSPC|EMFILE/.test(codeOf(error))
           ? "the system has no inotify watches left; raise fs.inotify.max_user_watches and max_user_instances"

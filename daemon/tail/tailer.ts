@@ -31,6 +31,8 @@ export interface TailerStatus {
 export class Tailer {
   /** Some folder is watched for the first time, so its history is being read. */
   readonly readsHistory: boolean;
+  /** Resolves when a change to any file is seen at once. */
+  readonly ready: Promise<void>;
   /** Resolves when everything that was on disk at the start has been read. */
   readonly caughtUp: Promise<void>;
   private readonly ingest: Ingest;
@@ -38,6 +40,7 @@ export class Tailer {
   private cancel?: () => void;
   private onIdle?: () => void;
   private storeTrouble: string | null = null;
+  private watching = false;
   private stopped = false;
 
   constructor(private readonly options: TailerOptions) {
@@ -53,9 +56,11 @@ export class Tailer {
       },
       options.log,
     );
-    this.caughtUp = this.lookout.swept.then(
+    this.ready = this.lookout.ready;
+    this.caughtUp = this.ready.then(
       () =>
         new Promise((resolve) => {
+          this.watching = true;
           this.onIdle = resolve;
           this.schedule();
         }),
@@ -95,7 +100,9 @@ export class Tailer {
         this.options.log.error(`Cannot write the store: ${trouble}. Nothing is lost, and reading resumes by itself.`);
       this.storeTrouble = trouble;
     }
-    if (this.ingest.backlog > 0 || this.storeTrouble) this.schedule();
+    // History would slow down the lookout's start, and until that is over a live session may go unseen.
+    const hasWork = this.watching ? this.ingest.backlog > 0 : this.ingest.hasLiveFiles;
+    if (hasWork || this.storeTrouble) this.schedule();
   }
 
   private round(): void {

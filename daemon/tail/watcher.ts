@@ -8,6 +8,7 @@ import { isWatchedFile } from "./walk.ts";
 export interface WatchListener {
   file(path: string): void;
   folder(path: string): void;
+  ready(): void;
   /** An event about anything else. It only tells how busy the queue is. */
   other(): void;
   failure(error: unknown): void;
@@ -28,6 +29,6 @@ export function watchRoot(root: string, listener: WatchListener): FSWatcher {
       else listener.other();
     })
     .on("addDir", (path) => listener.folder(path))
-    .on("ready", () => listener.folder(root))
+    .on("ready", () => listener.ready())
     .on("error", (error) => listener.failure(error));
 }
