@@ -96,7 +96,7 @@ function agentLines(of: (kind: Kind) => Finding[], { agents }: Alert["session"])
 
 function adviceForSwitch({ cause, from = "", agentId }: Finding): string {
   if (agentId !== null) return "Weigh that agent's work with this in mind.";
-  if (cause === "refusal") return "The session stays there, and was not told.";
+  if (cause === "refusal") return "The session stays there, and the client does not tell it.";
   if (cause === "overload" || cause === "unavailable") return `The client tries ${displayName(from)} again next turn.`;
   if (cause === "usage-limit") return "Check your usage, or carry on with this model.";
   return cause === "upstream" ? "Check your gateway or provider." : "If you did not choose this, check /model.";
