@@ -16,7 +16,22 @@ const FILLER = `a about add after agent all also an analyse analyze and any anyt
   there these they this thorough through to under up use using verify was we were what when where whether which who will
   with within would you your`;
 
-const FILE_NAME = /(?<![\w./-])[\w./-]{0,200}[\w-]{2}\.[a-z][a-z0-9]{0,4}(?![\w/-]|\.\w)/gi;
+/** The first word of each line stands for the others. */
+const SYNONYMS = [
+  "fix repair resolve mend",
+  "migrate port convert",
+  "write create produce generate draft update document",
+];
+
+/** Doing one of these to a thing is another task than looking at it. */
+const ACTIONS = "fix migrate refactor implement test";
+
+const PATH = /(?<![\w./-])[\w./-]{0,200}(?:\w\.[a-z][a-z0-9]{0,4}|(?:Docker|Make|Gem)file)(?![\w/-]|\.\w)/gi;
+
+/** With no folder, only the ending tells a file from `bucket.take`, and only the capital from `Node.js`. */
+const BARE_FILE =
+  /(?:\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|cc|cpp|[ch]|hpp|php|sh|sql|tf|proto|vue|s?css|html|xml|jsonl?|ya?ml|toml|ini|md|rst|txt|[ct]sv|log|pdf|docx|xlsx|png|jpg|ipynb)|file)$/;
+const PRODUCT = /^(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart|D3)\.js$/;
 const MAX_PROMPT_LENGTH = 20_000;
 const MAX_WORDS = 150;
 
@@ -26,14 +41,22 @@ function stem(word: string): string {
     : word
         .replace(/ies$/, "y")
         .replace(/(?:ing|ed|es|(?<!s)s)$/, "")
-        .replace(/e$/, "");
+        .replace(/(?<=at)ion$|e$/, "");
 }
+
+const synonyms = new Map(
+  SYNONYMS.map((line) => line.split(" ").map(stem)).flatMap((stems) => stems.map((it) => [it, stems[0] ?? it])),
+);
 
 const fillerStems = new Set(FILLER.split(/\s+/).map(stem));
 
 function tellingWords(text: string): string[] {
   const words = text.toLowerCase().match(/[\p{Script=Han}\p{Script=Katakana}]|[\p{L}\p{N}]+/gu) ?? [];
-  const telling = unique(unique(words).map(stem)).filter((word) => !fillerStems.has(word));
+  const telling = unique(
+    unique(words)
+      .map(stem)
+      .map((word) => synonyms.get(word) ?? word),
+  ).filter((word) => !fillerStems.has(word));
   // The two ends of a long brief are where a template differs from its siblings.
   const kept = telling.length > MAX_WORDS ? [...telling.slice(0, MAX_WORDS - 50), ...telling.slice(-50)] : telling;
   return kept.map((word) => digest(word, 6));
@@ -47,15 +70,25 @@ function fileHash(path: string): string {
     .join("/");
 }
 
+function filesIn(prompt: string): string[] {
+  return unique(prompt.match(PATH) ?? []).filter(
+    (path) => path.includes("/") || (BARE_FILE.test(path) && !PRODUCT.test(path)),
+  );
+}
+
+/** "Shard 1" and "shard 2" are as different as two files. */
+function numbersIn(description: string, prompt: string): string[] {
+  const inPrompt = new Set(prompt.match(/\b\d+\b/g));
+  return unique(description.match(/\b\d+\b/g) ?? []).filter((number) => inPrompt.has(number));
+}
+
 export function describeTask(description: string, prompt: string): Task {
   const opening = prompt.slice(0, MAX_PROMPT_LENGTH);
   return {
     exact: digest(prompt.trim().replace(/\s+/g, " ")),
     subject: tellingWords(description.slice(0, 500)),
     words: tellingWords(opening),
-    files: unique(opening.match(FILE_NAME) ?? [])
-      .slice(0, 40)
-      .map(fileHash),
+    files: [...filesIn(opening), ...numbersIn(description, opening)].slice(0, 40).map(fileHash),
   };
 }
 
@@ -91,10 +124,29 @@ function shareIn(words: Iterable<string>, known: ReadonlySet<string>): number {
 /** One template filled in twice: nearly all words agree, but each side is about something that the other never names. */
 function isTemplatePair(a: Task, b: Task, inA: Set<string>, inB: Set<string>, overlap: number): boolean {
   const namesItsOwn = (task: Task, other: Set<string>): boolean => {
-    const topic = task.subject.filter((word) => task.words.includes(word));
+    const topic = topicOf(task);
     return (topic.length > 0 ? topic : task.words).some((word) => !other.has(word));
   };
   return overlap >= 0.5 && namesItsOwn(a, inB) && namesItsOwn(b, inA);
+}
+
+/** The words of the description that the prompt uses too. */
+function topicOf(task: Task): string[] {
+  return task.subject.filter((word) => task.words.includes(word));
+}
+
+/** Lanes of one job, whose briefs name each other's topics: all words agree, but the descriptions share none. */
+function areLanes(a: Task, b: Task, overlap: number): boolean {
+  const [ours, theirs] = [topicOf(a), topicOf(b)];
+  return overlap === 1 && ours.length > 0 && ours.length === theirs.length && shareIn(ours, new Set(theirs)) === 0;
+}
+
+let actionWords: Set<string> | undefined;
+
+/** One is to fix or test something, and the other names no such work. */
+function actsAlone(task: Task, other: Task): boolean {
+  actionWords ??= new Set(tellingWords(ACTIONS));
+  return shareIn(topicOf(task), actionWords) > 0 && shareIn(vocabulary(other), actionWords) === 0;
 }
 
 /** 1 for the same words, 0 for different tasks, and in between for a likely rewording. */
@@ -103,7 +155,8 @@ export function likeness(a: Task, b: Task): number {
   if (nameDifferentFiles(a, b)) return 0;
   const [inA, inB] = [vocabulary(a), vocabulary(b)];
   const overlap = Math.sqrt(shareIn(inA, inB) * shareIn(inB, inA));
-  if (isTemplatePair(a, b, inA, inB, overlap)) return 0;
+  if (isTemplatePair(a, b, inA, inB, overlap) || areLanes(a, b, overlap)) return 0;
+  if (actsAlone(a, b) || actsAlone(b, a)) return 0;
   const subjects = [shareIn(a.subject, inB), shareIn(b.subject, inA)];
   const sameSubject = Math.max(...subjects) >= 0.75 || Math.min(...subjects) >= 0.6;
   const unnamed = a.subject.length === 0 || b.subject.length === 0;

@@ -37,6 +37,22 @@ test.for([
     "Review queue worker: Review the queue worker for lost jobs, retries and shutdown handling.",
     "Queue worker review: You are a careful engineer. Inspect the queue worker and judge its shutdown, its retry policy and whether jobs can be lost.",
   ],
+  [
+    "Migrate the billing job: Migrate jobs/billing.py from cron to Celery, and keep its schedule.",
+    "Port the billing job: Port jobs/billing.py from cron to Celery, and keep its schedule.",
+  ],
+  [
+    "Review the limiter: Review src/limit.ts, the limiter on Node.js, for races.",
+    "Limiter review: Review the limiter in src/limit.ts for races, such as in bucket.take.",
+  ],
+  [
+    "Translate the guide: Translate docs/guide.md into French, and leave the code blocks.",
+    "French translation: Produce a French translation of docs/guide.md, leaving the code blocks.",
+  ],
+  [
+    "Write lexer tests: Write unit tests for src/lexer.ts, covering empty input.",
+    "Add lexer unit tests: Create unit tests for src/lexer.ts. Cover empty input.",
+  ],
 ])("twins: %s", ([a, b]) => {
   expect(score(a, b)).toBeGreaterThan(0);
   expect(score(a, b)).toBeLessThan(1);
@@ -75,6 +91,14 @@ test.for([
     "Check notes: Read the changelog and list entries with no tag.",
     "Review tables: Read the schema and check keys, indexes and constraints.",
   ],
+  ["Review image: Review api/Dockerfile for layer caching.", "Review image: Review web/Dockerfile for layer caching."],
+  ["Review module: Review src/a.c for leaks.", "Review module: Review src/b.c for leaks."],
+  ["Count part 1: Count the rows in part 1 of 2.", "Count part 2: Count the rows in part 2 of 2."],
+  [
+    "Review cost: Review the cost of the design. Another agent covers latency.",
+    "Review latency: Review the latency of the design. Another agent covers cost.",
+  ],
+  ["Review the gate: Review pay/gate.ts for rounding errors.", "Fix the gate: Fix the rounding errors in pay/gate.ts."],
 ])("not twins: %s", ([a, b]) => {
   expect(score(a, b)).toBe(0);
 });
