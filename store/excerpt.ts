@@ -75,6 +75,12 @@ export function loadExcerpt(store: Store, codec: FactCodec, session: number): Fa
     if (!last || around.to > last.to) loaded.set(marker.thread, around);
   }
 
+  // What comes before a thread's first response can explain the model that it starts on.
+  for (const first of weighty.filter((row) => row.lane === Lane.response && row.weight === Weight.kept)) {
+    for (const row of store.all<FactRow>(stretch, session, first.thread, -Infinity, first.position))
+      rows.set(row.key, row);
+  }
+
   const facts = [...rows.values()].map((row) => codec.decode(row));
   // Calls of other tools can start or resume an agent too.
   const launches = new Set(

@@ -1,7 +1,7 @@
 /** Facts as rows. Files are named by id in a row, because a path would outweigh the rest of it. */
 
 import type { Fact, Sighting, Source } from "../probes/facts.ts";
-import type { Weight } from "../probes/story/excerpt.ts";
+import type { Lane, Weight } from "../probes/story/excerpt.ts";
 import type { Store } from "./store.ts";
 
 export interface FactRow {
@@ -9,6 +9,7 @@ export interface FactRow {
   key: string;
   session: number;
   thread: string;
+  lane: Lane;
   position: number;
   line: number;
   weight: Weight;

@@ -114,7 +114,12 @@ test("the same holds for random sessions, from new clients and from ones that na
     if (old) for (const row of session.rows) delete row.requestedModel;
     return expectDaemonToEqualScan(session.files, steps);
   });
-  await fc.assert(property, { seed: 2, numRuns: RUNS * 2 });
+  const loanBeforeAnyAnswer = [
+    ["pick", 1],
+    ["prompt", 0],
+    ["loan", 0],
+  ];
+  await fc.assert(property, { seed: 2, numRuns: RUNS * 2, examples: [[loanBeforeAnyAnswer, true, []]] });
 }, 600_000);
 
 test("the same holds when a fork copies the history, whichever of the two is read first", async () => {
