@@ -47,7 +47,7 @@ export interface Task {
   subject: string[];
   /** The prompt's telling words. */
   words: string[];
-  /** Each file named, as `name` or `folder/name`. */
+  /** Each file named, as `name` or `folder/name`, and each number that names a part. */
   files: string[];
 }
 
@@ -122,12 +122,14 @@ export interface RefusalInfo {
   paused?: boolean;
 }
 
-/** The client's own record of a fallback. A notice in prose gives the cause alone. */
+/** The client's own record of a fallback. A notice in prose has no `from` or `to`. */
 export interface FallbackInfo {
   kind: "fallback";
   cause: FallbackCause;
   from?: string;
   to?: string;
+  /** The models as a notice names them, which is too loosely to use where a response names them. */
+  mentioned?: { from: string; to: string };
   requestId?: string;
   category?: string;
   /** The rows that the fallback withdrew. */
@@ -225,6 +227,8 @@ export interface AgentInfo {
   task?: Task;
   asked?: string;
   resolved?: string;
+  /** The models that it ran on, in order, where there were several. */
+  used?: string[];
   endedAt?: number;
   /** The client's own helper, such as a warm-up. */
   side?: boolean;
@@ -285,6 +289,11 @@ export function seenBy(fact: FactBase, source: Source): boolean {
 /** True when the client itself wrote the fact down, and so everything before it too. Hooks and the wire run ahead. */
 export function isWritten(fact: FactBase): boolean {
   return seenBy(fact, "transcript") || seenBy(fact, "output");
+}
+
+/** An agent's output marks nothing as withdrawn. Where its transcript goes on without the fact, that is the mark. */
+export function isOnlyPrintedByAgent(fact: FactBase): boolean {
+  return fact.thread !== null && fact.evidence[0]?.source === "output";
 }
 
 export function lineOf(fact: FactBase): number {

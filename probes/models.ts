@@ -6,6 +6,8 @@ const FAMILIES = "opus|sonnet|haiku|fable|mythos";
 const FAMILY_ALIAS = new RegExp(`^(?:${FAMILIES})$`);
 const FAMILY_IN_ID = new RegExp(`^claude-(?:[\\d-]+)?(${FAMILIES})\\b`);
 const CLAUDE_ID = new RegExp(`^claude-(?:(${FAMILIES})-(\\d+(?:-\\d+)?)|(\\d+(?:-\\d+)?)-(${FAMILIES}))$`);
+/** Up to 3.7 the version came first, and some gateways still write later models that way. */
+const VERSION_FIRST = new RegExp(`^claude-([4-9](?:-\\d+)?)-(${FAMILIES})$`);
 const MENTION = new RegExp(`claude-[\\w.@:-]*\\w|\\b(${FAMILIES})\\b(?: (\\d+(?:\\.\\d+)?)\\b(?!%))?`, "gi");
 const MAX_NAME_LENGTH = 120;
 
@@ -16,13 +18,14 @@ function normalise(spelling: string): string | undefined {
   if (name === "" || name.startsWith("<") || /^(inherit|default|best)$/i.test(name)) return undefined;
   const lower = name.toLowerCase();
   if (FAMILY_ALIAS.test(lower)) return lower;
-  const claude = /(?:^|[./:])(claude-[^/]*)$/.exec(lower)?.[1];
+  const claude = /(?:^|[./:]|^databricks-|^anthropic--)(claude-[^/]*)$/.exec(lower)?.[1];
   if (claude) {
     return claude
-      .replace(/:\d+(?::\d+k)?$/, "")
+      .replace(/:\d+(?::\d+k)?$|:[a-z]+$/, "")
       .replace(/-v\d+(?=@|$)/, "")
       .replace(/(?:[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest)|@default)$/, "")
       .replace(/(\d)\.(\d)/, "$1-$2")
+      .replace(VERSION_FIRST, "claude-$2-$1")
       .replace(/(\d)-0$/, "$1");
   }
   const openai = /(?:^|[./])((?:gpt-|codex-|o\d)[^/]*)$/.exec(lower)?.[1];
@@ -43,7 +46,7 @@ export function canonicalModel(spelling: unknown): string | undefined {
 
 /** An id that names no model, such as a Bedrock profile, proves nothing either way. */
 export function isOpaque(model: string): boolean {
-  return model.startsWith("arn:");
+  return model.startsWith("arn:") || model.includes("/arn:");
 }
 
 export function isAlias(model: string): boolean {
@@ -62,7 +65,10 @@ function aliasCovers(alias: string, model: string): boolean {
 /** False only when the two names prove different models. An alias matches any model of its family. */
 export function sameModel(a: string, b: string): boolean {
   if (a === b || isOpaque(a) || isOpaque(b)) return true;
-  return aliasCovers(a, b) || aliasCovers(b, a) || a.toLowerCase() === b.toLowerCase();
+  if (aliasCovers(a, b) || aliasCovers(b, a)) return true;
+  // A gateway may answer a request for `acme/large` as `large`.
+  const [first, second] = [`/${a.toLowerCase()}`, `/${b.toLowerCase()}`];
+  return first.endsWith(second) || second.endsWith(first);
 }
 
 /** The models that a line of prose names, as in "Set model to Opus 4.8". */

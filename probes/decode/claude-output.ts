@@ -8,7 +8,7 @@ import { recordsCallStarts } from "../versions.ts";
 import { addAssistantRow, type ResponseState } from "./claude-assistant.ts";
 import { addSystemRow, retractedBy } from "./claude-system.ts";
 import { addUserRow } from "./claude-user.ts";
-import { amount, flag, isObject, type Json, name, object, objects, path, text, time } from "./json.ts";
+import { amount, flag, isObject, type Json, name, names, object, objects, path, text, time } from "./json.ts";
 import { type FileContext, Row } from "./row.ts";
 
 export interface OutputState extends ResponseState {
@@ -68,6 +68,8 @@ function addResult(record: Json, row: Row): void {
   const structured = isObject(record.structured_output) ? JSON.stringify(record.structured_output) : "";
   const chars = failed ? 0 : (text(record.result) || structured).length;
   row.add("", { kind: "session", client: "claude-code" });
+  for (const denied of names(objects(record.permission_denials).map((denial) => denial.tool_use_id)))
+    row.add(denied, { kind: "call", id: denied, result: "rule" });
   if (record.stop_reason === "refusal") row.add(id, { kind: "refusal", final: true });
   row.add(id, { kind: "outcome", chars, failed: flag(failed), flagged: flag(amount(record.safety_stops) > 0) });
 }

@@ -1,18 +1,29 @@
 /** System rows: the client's own records of fallbacks, refusals and errors. */
 
-import type { FallbackCause } from "../facts.ts";
-import { canonicalModel } from "../models.ts";
+import type { FallbackCause, FallbackInfo } from "../facts.ts";
+import { canonicalModel, familyOf, modelsMentioned } from "../models.ts";
 import { causeOfStatus } from "./anthropic-message.ts";
 import { addModelChoice } from "./claude-user.ts";
 import { amount, type Json, name, names, object, text } from "./json.ts";
 import type { Row } from "./row.ts";
 
-/** Old clients announce a fallback only in prose, which names the models too loosely to rely on. */
+/** Old clients announce a fallback only in prose. */
 const NOTICES: [RegExp, FallbackCause][] = [
   [/^(Claude )?[\w .]{1,40} limit reached.{0,5} now using /, "usage-limit"],
   [/^(Switched to .{1,80} due to high demand|Model fallback triggered)/, "overload"],
   [/^Switched to .{1,80} because .{1,80} is (not available|unavailable)/, "unavailable"],
 ];
+
+const MAX_NOTICE_LENGTH = 300;
+
+function modelsInNotice(notice: string): FallbackInfo["mentioned"] {
+  const models = modelsMentioned(notice);
+  const [from, to] = notice.startsWith("Switched to") ? models.toReversed() : models;
+  if (!from || !to || models.length > 2) return undefined;
+  if (familyOf(from) === familyOf(to)) return { from, to };
+  // "Opus 4" also stood for Opus 4.1.
+  return { from: /-\d+-\d+$/.test(from) ? from : (familyOf(from) ?? from), to: familyOf(to) ?? to };
+}
 
 function causeOfTrigger(trigger: string): FallbackCause {
   if (trigger.includes("overload")) return "overload";
@@ -71,8 +82,10 @@ export function addSystemRow(record: Json, row: Row): void {
     }
     case "informational":
     case undefined: {
-      const cause = NOTICES.find(([pattern]) => pattern.test(text(record.content) ?? ""))?.[1];
-      if (cause) row.add(uuid ?? row.stamp, { kind: "fallback", cause, retracted: [] });
+      const notice = text(record.content)?.slice(0, MAX_NOTICE_LENGTH) ?? "";
+      const cause = NOTICES.find(([pattern]) => pattern.test(notice))?.[1];
+      if (cause)
+        row.add(uuid ?? row.stamp, { kind: "fallback", cause, mentioned: modelsInNotice(notice), retracted: [] });
     }
   }
 }

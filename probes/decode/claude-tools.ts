@@ -51,7 +51,11 @@ const BY_OPENING: [RegExp, CallResult][] = [
     "classifier-unavailable",
   ],
   [/^(PreToolUse:\S+ hook|Hook PreToolUse:|\S+ operation blocked by hook)/, "hook"],
-  [/^(Permission to \w+ |Claude requested permissions to |This command requires approval)/, "rule"],
+  [/^(Permission to \w+ |Claude requested permissions to |<tool_use_error>.{0,60} denied by your permission)/, "rule"],
+  // With nobody to ask, the reason for the question comes back as the error.
+  [/^([\w-]+ (in|targeting)|Output redirection to) '[^']*(' (was blocked|needs approval)|$)/, "rule"],
+  [/^(This Bash command contains multiple operations|Contains [a-z_]+$|Command contains )/, "rule"],
+  [/^(?!Exit code)[\w ]{0,80}\b(command|flags|paths|arguments) requires (manual )?approval/, "rule"],
   [
     /^(Not run: |<tool_use_error>(Cancelled|Error: Streaming fallback|InputValidationError|Error: No such tool))/,
     "cancelled",

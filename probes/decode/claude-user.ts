@@ -1,11 +1,12 @@
 /** User rows: prompts, tool results, and notes that the client writes in the user's place. */
 
+import { isPresent } from "../collections.ts";
 import type { PromptInfo } from "../facts.ts";
 import { canonicalModel, modelsMentioned } from "../models.ts";
 import { OPENING_CHARS } from "../records/skim.ts";
 import { plain } from "../text.ts";
 import { claudeErrorResult } from "./claude-tools.ts";
-import { type Json, name, object, objects, text } from "./json.ts";
+import { type Json, name, names, object, objects, text } from "./json.ts";
 import type { Row } from "./row.ts";
 
 const MODEL_SET = /^(?:<local-command-stdout>)?Set model to ([^\n<]{1,300})/;
@@ -69,7 +70,9 @@ function addResult(record: Json, block: Json, row: Row): void {
   const agent = typeof result.prompt === "string" ? agentInResult(result) : undefined;
   if (!agent) return;
   const endedAt = agent.finished ? row.origin.at : undefined;
-  row.add(agent.id, { kind: "agent", launchIds: [id], resolved: agent.resolved, endedAt }, agent.id);
+  const models = names(result.modelsUsed).map(canonicalModel).filter(isPresent);
+  const used = models.length > 1 ? models : undefined;
+  row.add(agent.id, { kind: "agent", launchIds: [id], resolved: agent.resolved, used, endedAt }, agent.id);
 }
 
 /** Returns the row's text when it starts a turn. */

@@ -1,4 +1,4 @@
-/** Joins what hooks and the wire saw to a thread's moves, so that each move stays one finding. */
+/** Joins what hooks, the wire and a launch's result say to a thread's moves, so that each move stays one finding. */
 
 import { type Fact, type FactOf, factsOfKind } from "../facts.ts";
 import { sameModel } from "../models.ts";
@@ -88,6 +88,18 @@ function addLoneSwaps(facts: readonly Fact[], trail: Trail): void {
   }
 }
 
+/** Output leaves out an agent's last response, but the launch's result lists every model that it ran on. */
+function addReportedMoves(facts: readonly Fact[], trail: Trail): void {
+  for (const agent of factsOfKind(facts, "agent")) {
+    for (const [index, to] of agent.used?.entries() ?? []) {
+      const from = agent.used?.[index - 1];
+      if (!from || sameModel(from, to) || trail.moves.some((move) => sameModel(move.to, to))) continue;
+      trail.moves.push({ from, to, cause: "unknown", anchor: agent, facts: [agent], turn: -1, since: agent.order });
+      trail.current = to;
+    }
+  }
+}
+
 export function joinHints(facts: readonly Fact[], trail: Trail): Trail {
   for (const hint of factsOfKind(facts, "hint")) {
     const move = trail.moves.find((it) => describes(hint, it));
@@ -95,5 +107,6 @@ export function joinHints(facts: readonly Fact[], trail: Trail): Trail {
     else addMove(hint, facts, trail);
   }
   addLoneSwaps(facts, trail);
+  addReportedMoves(facts, trail);
   return trail;
 }

@@ -1,6 +1,14 @@
 /** What became of each call: whether it ran, and whether the surviving conversation knows of it. */
 
-import { type CallDescription, type Denial, type Fact, type FactOf, isWritten } from "../facts.ts";
+import {
+  type CallDescription,
+  type Denial,
+  type Fact,
+  type FactOf,
+  isOnlyPrintedByAgent,
+  isWritten,
+  seenBy,
+} from "../facts.ts";
 import type { Move } from "./trail.ts";
 
 /** `issued`: asked for, with no proof either way. `cancelled`: the client says that it never started. */
@@ -110,10 +118,11 @@ function markStranded(calls: readonly Call[], cuts: readonly Cut[], moves: reado
   for (const call of calls) {
     const { rows, order, responseId } = call.fact;
     call.refused = responseId !== undefined && refusedIds.has(responseId);
-    call.withdrawnBy = rows
-      ? rows.map((row) => retractions.get(row)).find(Boolean)
-      : proofs.find((cut) => cut.fact.order > order && isNear(cut, call) && cut.fact.key !== `response:${responseId}`)
-          ?.fact;
+    const follows = (cut: Cut): boolean =>
+      cut.fact.order > order && isNear(cut, call) && cut.fact.key !== `response:${responseId}`;
+    call.withdrawnBy = rows ? rows.map((row) => retractions.get(row)).find(Boolean) : proofs.find(follows)?.fact;
+    if (isOnlyPrintedByAgent(call.fact))
+      call.withdrawnBy ??= proofs.find((cut) => follows(cut) && seenBy(cut.fact, "transcript"))?.fact;
   }
 }
 

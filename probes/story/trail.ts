@@ -1,6 +1,6 @@
 /** Follows one thread from model to model, and explains each move by what was recorded just before it. */
 
-import { type Fact, type FactOf, seenBy } from "../facts.ts";
+import { type Fact, type FactOf, isOnlyPrintedByAgent, seenBy } from "../facts.ts";
 import type { Cause } from "../finding.ts";
 import { familyOf, isAlias, isOpaque, sameModel } from "../models.ts";
 
@@ -147,7 +147,26 @@ class Tracker {
     if (record.to !== undefined) this.fallBack(record.from, record.to, record.cause, record);
     // Old clients write their notice after the answer.
     else if (last?.turn === this.turn && last.cause === "unknown") this.describe(last, record.cause, record);
-    else this.signs.notice = record;
+    else this.takeNotice(record);
+  }
+
+  /** In a thread's first turn, the notice may be all that names the model that was left. */
+  private takeNotice(notice: FactOf<"fallback">): void {
+    const { trail } = this;
+    const { current } = trail;
+    const { mentioned } = notice;
+    this.signs.notice = notice;
+    if (
+      !mentioned ||
+      trail.moves.length > 0 ||
+      (current !== undefined && (isOpaque(current) || !sameModel(current, mentioned.to)))
+    )
+      return;
+    this.noteRequest(mentioned.from);
+    trail.current = mentioned.from;
+    if (current === undefined) return;
+    this.signs.notice = undefined;
+    this.move(current, notice.cause, notice, []);
   }
 
   private describe(move: Move, cause: Cause, fact: Fact): void {
@@ -198,7 +217,7 @@ class Tracker {
     this.signs = {
       plans: [],
       choice: choice?.turn === this.turn ? choice : undefined,
-      refusal: response.refused ? refusal : undefined,
+      refusal: response.refused || isOnlyPrintedByAgent(response) ? refusal : undefined,
     };
     if (response.refused) this.takeRefusal(response);
   }

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { examine, RUNS, readTree, recorded } from "../support/pipeline.ts";
 import { jsonLines, toLines } from "../support/sandbox.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
-import { Transcript, toolUse } from "../support/transcript.ts";
+import { review, Transcript, toolUse } from "../support/transcript.ts";
 
 const million = { input_tokens: 1e6 };
 
@@ -36,6 +36,13 @@ test.for([
   [{ toolDenialKind: "permission-rule" }, "…", { rule: 1 }],
   [{ toolDenialKind: "permission-rule", permissionDecision: { decision: "reject", source: "hook" } }, "…", { hook: 1 }],
   [{}, "The user doesn't want to proceed with this.", { user: 1 }],
+  [{}, "rm in '/srv/data' was blocked. For security, …", { rule: 1 }],
+  [{}, `Output redirection to '/${"long/".repeat(40)}x' was blocked.`, { rule: 1 }],
+  [{}, "This Bash command contains multiple operations. …", { rule: 1 }],
+  [{}, "This command requires approval", { rule: 1 }],
+  [{}, "Contains command_substitution", { rule: 1 }],
+  [{}, "<tool_use_error>File is in a directory that is denied by your permission settings.", { rule: 1 }],
+  [{}, "The pull request requires approval", {}],
   [{}, "Exit code 1\nPermission to use it has been denied", {}],
 ])("an error result with %j and %j counts as %j", ([fields, words, denials]) => {
   const use = toolUse("Bash", { command: "make" });
@@ -57,6 +64,42 @@ test("of withdrawn calls whose results were never printed, the first ran and the
     calls: { ran: 2, recorded: 1 },
     callsMayHaveRun: 1,
   });
+});
+
+const printed = (session, rows, fields = {}) =>
+  rows.map(({ type, uuid, timestamp, message }) => ({
+    type,
+    uuid,
+    timestamp,
+    message: { ...message, stop_reason: null },
+    session_id: session.session,
+    ...fields,
+  }));
+
+test("a call that the result lists as denied did not run, whatever its error says", () => {
+  const use = toolUse("Bash", { command: "rm -r build" });
+  const session = new Transcript().reply(FABLE, [use]).result(use, "Unheard-of words", { isError: true });
+  const result = { type: "result", session_id: session.session, permission_denials: [{ tool_use_id: use.id }] };
+  expect(examine({ "run.jsonl": toLines([...printed(session, session.rows), result]) })).toMatchObject({
+    calls: { ran: 0 },
+    denials: { rule: 1 },
+  });
+});
+
+test("an agent's attempt that is in the output and not in its file was withdrawn", () => {
+  const [session, use] = [new Transcript().prompt(), review("cost")];
+  const agent = session.reply(FABLE, [use]).agent(use).reply(FABLE, ["I"], { stop: "refusal" }).retry();
+  const withdrawn = agent.run("./refund").rows.splice(-2);
+  agent.run("./refund", OPUS).reply(OPUS);
+  const output = printed(session, withdrawn, { parent_tool_use_id: use.id, agent_id: agent.common.agentId });
+  const { calls, findings } = examine({ ...session.files, "run.jsonl": toLines(output) });
+  expect(calls).toEqual({ ran: 2, recorded: 1 });
+  expect(findings.map(({ kind, cause }) => cause ?? kind).sort()).toEqual([
+    "effect-repeated",
+    "effect-unrecorded",
+    "refusal",
+  ]);
+  expect(findings.filter(({ kind }) => kind === "refusal")).toEqual([]);
 });
 
 test("a call with no result is counted apart", () => {

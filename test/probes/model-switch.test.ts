@@ -54,6 +54,31 @@ test.for([
     ["Opus 4.8 > Sonnet 4.6 overload warning"],
   ],
   [
+    "a notice before the first answer",
+    new Transcript()
+      .prompt()
+      .system("informational", { content: "Claude Opus 4 limit reached, now using Sonnet 4" })
+      .reply(SONNET, ["a"], unnamed),
+    ["Opus > Sonnet 4.6 usage-limit warning"],
+  ],
+  [
+    "a notice after the first answer, and the return",
+    new Transcript()
+      .turn(SONNET, unnamed)
+      .system("informational", { content: "Switched to Sonnet 4.6 due to high demand for Opus 4.8" })
+      .turn(OPUS, unnamed),
+    ["Opus 4.8 > Sonnet 4.6 overload warning", "Sonnet 4.6 > Opus 4.8 restored info"],
+  ],
+  [
+    "a notice between two answers",
+    new Transcript()
+      .turn(OPUS, unnamed)
+      .system("informational", { content: "Claude Opus 4 limit reached, now using Sonnet 4" })
+      .reply(SONNET, ["a"], unnamed),
+    ["Opus 4.8 > Sonnet 4.6 usage-limit warning"],
+  ],
+  ["a gateway that drops the provider's name", new Transcript().turn("large", { requestedModel: "acme/large" }), []],
+  [
     "a gateway that always swaps",
     new Transcript().turn(SONNET, { requestedModel: FABLE }).turn(SONNET, { requestedModel: FABLE }),
     ["Fable 5 > Sonnet 4.6 upstream warning"],
@@ -126,6 +151,17 @@ test("an agent is held to the model of its launch, and to nothing when that name
   ]);
 });
 
+test("an agent's move is found in its launch's result, and is one finding with its file too", () => {
+  const [session, use] = [new Transcript().prompt(), review("cost")];
+  const agent = session.reply(FABLE, [use]).agent(use).run("ls").reply(OPUS);
+  const { agentId } = agent.common;
+  session.result(use, "ok", {
+    toolUseResult: { agentId, prompt: "", resolvedModel: FABLE, modelsUsed: [FABLE, OPUS] },
+  });
+  for (const files of [{ [session.path]: session.text }, session.files])
+    expect(examine(files).findings).toMatchObject([{ agentId, from: FABLE, to: OPUS, severity: "warning" }]);
+});
+
 test("inline agents of the oldest clients are threads of their own", () => {
   const [session, use] = [new Transcript().prompt(), toolUse("Task", { description: "Look", prompt: "Look around." })];
   session
@@ -190,6 +226,8 @@ test.for([
   ["anthropic/claude-opus-4.8", OPUS],
   ["arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-opus-4-8-v1:0", OPUS],
   ["claude-3-5-sonnet-v2@20241022", "claude-3-5-sonnet"],
+  ["anthropic/claude-4.8-opus-20260301:thinking", OPUS],
+  ["databricks-claude-opus-4-8", OPUS],
   ["claude-opus-4-0", "claude-opus-4"],
   ["gpt-6.2-sol-2026-10-01", "gpt-6.2-sol"],
   ["Acme/Large-20260101", "Acme/Large-20260101"],
