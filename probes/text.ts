@@ -1,6 +1,7 @@
 /** Text from a transcript is only ever kept or shown through these functions. */
 
 import { hash } from "node:crypto";
+import { maskSecrets } from "./secrets.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
 const ESCAPE_SEQUENCE = /\x1b\[[0-9;?]*[ -/]*[@-~]/g;
@@ -9,40 +10,6 @@ const INVISIBLE = /[\p{Cc}\p{Zl}\p{Zp}\u061c\u200e\u200f\u202a-\u202e\u2066-\u20
 /** One line with nothing that a terminal would act on, nor anything that reorders what it shows. */
 export function plain(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "").replace(INVISIBLE, " ");
-}
-
-const MASK = "***";
-const VALUE = String.raw`(?:"[^"]*"?|'[^']*'?|[^\s"'&;|]+)`;
-const SECRET_WORD = "(?:key|token|secret|passw(?:or)?d|passphrase|pass|pwd|credentials?|auth|signature|sig)";
-const SECRETS: [RegExp, string][] = [
-  [/-----BEGIN [A-Z ]*PRIVATE KEY-----.*/gs, MASK],
-  [/(:\/\/[^\s/:@]*:)[^\s/]+@/g, `$1${MASK}@`],
-  [/(https?:\/\/)[^\s/:@]{16,}@/g, `$1${MASK}@`],
-  [/(hooks\.slack\.com\/services\/|\/api\/webhooks\/)[^\s"']+/g, `$1${MASK}`],
-  [/\b((?:authorization|cookie|[a-z-]{0,30}(?:api-?key|token|secret))\s*:\s*)[^"'\n]+/gi, `$1${MASK}`],
-  [/\b(bearer\s+)[\w.~+/=-]{8,}/gi, `$1${MASK}`],
-  [new RegExp(String.raw`\b([A-Z][A-Z0-9_]{0,60}=)${VALUE}`, "g"), `$1${MASK}`],
-  [new RegExp(String.raw`(${SECRET_WORD}(?:[_-]\w{1,20})?(?:=|\\?["']\s*:\s*\\?))${VALUE}`, "gi"), `$1${MASK}`],
-  [new RegExp(String.raw`((?:\s--[\w-]{0,30}|\s\w{1,30}_)${SECRET_WORD}\s+)(?!-)${VALUE}`, "gi"), `$1${MASK}`],
-  [new RegExp(String.raw`((?:identified by|with password)\s+)${VALUE}`, "gi"), `$1${MASK}`],
-  [/(\s(?:-u|--user)[ =]?["']?[^\s:"']+:)[^\s"']+/g, `$1${MASK}`],
-  [
-    new RegExp(String.raw`(\b(?:mysql\w*|mariadb)\b[^|;&]*?\s-p|(?:\bsshpass|\blogin\b[^|;&]*?)\s-p\s*)${VALUE}`, "g"),
-    `$1${MASK}`,
-  ],
-  [
-    /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|pypi-|AIza|eyJ)(?=[\w.-]*[\dA-Z])[\w.-]{12,}/g,
-    MASK,
-  ],
-  [/\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g, MASK],
-];
-
-/** Most labels hold no secret, and one test is cheaper than every rule. */
-const MAY_HOLD_SECRET = /[=@:]|-[-pu]|bearer|passw|identified|(?:key|token|secret)\s|[\w-]{16}/i;
-
-function maskSecrets(text: string): string {
-  if (!MAY_HOLD_SECRET.test(text)) return text;
-  return SECRETS.reduce((masked, [pattern, replacement]) => masked.replace(pattern, replacement), text);
 }
 
 export function shorten(text: string, length: number): string {

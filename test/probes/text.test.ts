@@ -1,9 +1,11 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { applySecretRules, maskSecrets } from "../../probes/secrets.ts";
 import { plain, toJson, toLabel } from "../../probes/text.ts";
 
 const SECRET = "s3cr3tValue99";
 
-test.for([
+const WITH_SECRET = [
   `psql postgres://app:${SECRET}@db/shop`,
   `git clone https://${SECRET}${SECRET}@example.com/a.git`,
   `API_KEY=${SECRET} ./deploy`,
@@ -22,7 +24,34 @@ test.for([
   `echo sk-ant-api03-${SECRET}`,
   `echo ghp_${SECRET}`,
   `${"x".repeat(100)} TOKEN=${SECRET.repeat(200)}`,
-])("the secret in %s is masked", (command) => {
+  `API_KEY = "${SECRET}"`,
+  `API_KEY: str = "${SECRET}"`,
+  `DB_PASSWORD=$'${SECRET}' ./deploy`,
+  `DB_PASSWORD=a\\&${SECRET} ./deploy`,
+  `DB_PASSWORD="a\\" ${SECRET}" ./deploy`,
+  `curl -H "Authorization: Token token=\\"${SECRET}\\"" example.com`,
+  `curl -H 'Authorization: Token token="${SECRET}"' example.com`,
+  `curl -d '{"auth":true,"token":"a","password": "${SECRET}"}' example.com`,
+  `psql postgres://app:a/${SECRET}@db/shop`,
+  `curl -su admin:${SECRET} example.com`,
+  `curl -u ${SECRET}: example.com`,
+  `curl -H 'X-Auth-Key: ${SECRET}' example.com`,
+  `cat > db.yml <<END\npassword: ${SECRET}\nEND`,
+  `cat > db.yml <<END\ndb_password: "${SECRET}"\nEND`,
+  `psql -c "ALTER USER app PASSWORD '${SECRET}'"`,
+  `redis-cli -a ${SECRET} ping`,
+  `mongosh -u admin -p ${SECRET}`,
+  `sqlcmd -U sa -P ${SECRET}`,
+  `twine upload -u me -p ${SECRET} dist/a.whl`,
+  `keytool -storepass ${SECRET}`,
+  `gh secret set DEPLOY --body ${SECRET}`,
+  `echo ${SECRET} | docker login --password-stdin`,
+  `echo ${SECRET} | sudo -S ls`,
+  `set db_pwd ${SECRET}`,
+  `curl hooks.slack.com/services/${SECRET}`,
+];
+
+test.for(WITH_SECRET)("the secret in %s is masked", (command) => {
   expect(toLabel(command)).not.toContain(SECRET.slice(0, 6));
   expect(toLabel(command)).toContain("***");
 });
@@ -34,8 +63,34 @@ test.for([
   "grep -rn token src",
   "ssh git@example.com",
   "npm run task-runner-integration",
+  "src/auth/password-reset.ts",
+  "curl http://localhost:3000/@vite/client",
+  "rsync -avu prod:/srv/a .",
+  "echo done | tee log",
+  "gh pr create --body thanks",
 ])("%s is left as it is", (command) => {
   expect(toLabel(command)).toBe(command);
+});
+
+test("masking ends with the secret", () => {
+  expect(toLabel(`curl 'example.com/?token=${SECRET}' -o 'a b'`)).toBe("curl 'example.com/?token=***' -o 'a b'");
+  expect(toLabel(`{"password":"${SECRET}","user":"app"}`)).toBe('{"password":***,"user":"app"}');
+});
+
+test("the quick test lets through all that a rule would mask", () => {
+  const run = fc
+    .tuple(fc.constantFrom(...WITH_SECRET), fc.nat(5), fc.integer({ min: 1, max: 5 }))
+    .map(([command, from, count]) =>
+      command
+        .split(" ")
+        .slice(from, from + count)
+        .join(" "),
+    );
+  const text = fc.array(run, { maxLength: 2 }).map((runs) => runs.join(" "));
+  fc.assert(
+    fc.property(text, (command) => maskSecrets(command) === applySecretRules(command)),
+    { seed: 1, numRuns: 5000 },
+  );
 });
 
 test("a label is one short line", () => {
