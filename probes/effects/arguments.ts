@@ -1,6 +1,6 @@
 /** Reads an argument list the way most programs do. */
 
-function isFlag(argument: string): boolean {
+export function isFlag(argument: string): boolean {
   return argument.length > 1 && argument.startsWith("-");
 }
 
@@ -21,6 +21,35 @@ export function hasFlag(args: readonly string[], flags: string): boolean {
   return false;
 }
 
+/** An option that takes a value, parted from its cluster and its value: `-sXPUT` is `-s -X PUT`. */
+function parted(argument: string, valueOptions: readonly string[]): string[] {
+  if (!isFlag(argument) || valueOptions.includes(argument)) return [argument];
+  if (argument.startsWith("--")) {
+    const option = valueOptions.find((name) => argument.startsWith(`${name}=`));
+    return option ? [option, argument.slice(option.length + 1)] : [argument];
+  }
+  for (let at = 1; /[a-zA-Z0-9]/.test(argument[at] ?? ""); at++) {
+    const option = `-${argument[at]}`;
+    if (!valueOptions.includes(option)) continue;
+    const value = argument.slice(at + 1);
+    return [...(at > 1 ? [argument.slice(0, at)] : []), option, ...(value ? [value.replace(/^=/, "")] : [])];
+  }
+  return [argument];
+}
+
+/** The same arguments with each of these options and its value as two words, so that a rule needs one spelling. */
+export function spelledOut(args: readonly string[], valueOptions: readonly string[]): string[] {
+  return args.flatMap((argument, index) =>
+    isLongOptionValue(args, index, valueOptions) ? [argument] : parted(argument, valueOptions),
+  );
+}
+
+/** Such a value may begin with a dash and be no flag: `--sort -committerdate`. A short option's may be left out. */
+export function isLongOptionValue(args: readonly string[], index: number, valueOptions: readonly string[]): boolean {
+  const before = args[index - 1] ?? "";
+  return before.startsWith("--") && valueOptions.includes(before);
+}
+
 /** The index of the first argument that is neither a flag nor a flag's value. */
 export function firstOperand(args: readonly string[], valueOptions: readonly string[], from = 0): number {
   let index = from;
@@ -28,7 +57,8 @@ export function firstOperand(args: readonly string[], valueOptions: readonly str
     const argument = args[index] ?? "";
     if (argument === "--") return index + 1;
     if (!isFlag(argument)) break;
-    if (valueOptions.includes(argument)) index++;
+    const words = parted(argument, valueOptions);
+    if (valueOptions.includes(words.at(-1) ?? "")) index++;
   }
   return index;
 }
@@ -41,11 +71,17 @@ export function operandsOf(args: readonly string[], valueOptions: readonly strin
   return operands;
 }
 
-/** The values given to any of the options, as `-c VALUE` or `--command=VALUE`. */
-export function optionValues(args: readonly string[], options: readonly string[]): string[] {
-  return args.flatMap((argument, index) => {
-    if (options.includes(args[index - 1] ?? "")) return [argument];
-    const joined = options.find((option) => argument.startsWith(`${option}=`));
-    return joined ? [argument.slice(joined.length + 1)] : [];
-  });
+/** The values given to any of the options. `others` take a value too, whose letters are then not read as flags. */
+export function optionValues(
+  args: readonly string[],
+  options: readonly string[],
+  others: readonly string[] = [],
+): string[] {
+  const words = spelledOut(args, [...options, ...others]);
+  return words.filter((_, index) => options.includes(words[index - 1] ?? ""));
+}
+
+/** Short options from their letters. */
+export function shortOptions(letters: string): string[] {
+  return [...letters].map((letter) => `-${letter}`);
 }

@@ -1,8 +1,9 @@
 /** Matches one program's arguments against the rules. */
 
+import { own } from "../collections.ts";
 import { EFFECTS, type Effect } from "../facts.ts";
-import { hasFlag, operandsOf } from "./arguments.ts";
-import { RULES, type Rule, VALUE_OPTIONS } from "./rules.ts";
+import { hasFlag, isFlag, isLongOptionValue, operandsOf, spelledOut } from "./arguments.ts";
+import { RULES, type Rule, VALUE_OPTIONS, VERB_POSITION } from "./rules.ts";
 
 /** A rule from the settings: for a command, or for a tool whose name may end in `*`. */
 export interface ExtraRule {
@@ -16,6 +17,15 @@ interface Entry extends Rule {
   program: string;
   subcommands: string[][];
   effect: Effect;
+}
+
+interface Call {
+  args: readonly string[];
+  /** The arguments that may be flags. */
+  switches: readonly string[];
+  operands: readonly string[];
+  verb: string;
+  fed: boolean;
 }
 
 export function strictest(a: Effect, b: Effect): Effect {
@@ -52,31 +62,58 @@ const valueOptions = new Map(
   ),
 );
 
-function matches(entry: Entry, args: readonly string[], operands: readonly string[]): boolean {
-  const { subcommands, flags, operand, text, unless, except } = entry;
+function matches(entry: Entry, { args, switches, operands, verb, fed }: Call): boolean {
+  if (!entry.subcommands.every((choices, index) => choices.includes(operands[index] ?? ""))) return false;
+  const { flags, also, operand, destination, text, unless, unlessText, except } = entry;
+  const remaining = operands.slice(entry.subcommands.length);
+  const hasText = (pattern: RegExp): boolean =>
+    args.some((argument, index) => pattern.test(`${args[index - 1] ?? ""} ${argument}`));
   return (
-    subcommands.every((choices, index) => choices.includes(operands[index] ?? "")) &&
-    (!flags || hasFlag(args, flags)) &&
-    (!unless || !hasFlag(args, unless)) &&
-    !except?.test(operands[subcommands.length] ?? "") &&
-    (!operand || operands.slice(subcommands.length).some((word) => operand.test(word))) &&
-    (!text || args.some((argument, index) => text.test(`${args[index - 1] ?? ""} ${argument}`)))
+    (!flags || hasFlag(switches, flags)) &&
+    (!also || hasFlag(switches, also)) &&
+    (!unless || !hasFlag(switches, unless)) &&
+    (!entry.fed || fed) &&
+    (!entry.verb || entry.verb.test(verb)) &&
+    !except?.test(remaining[0] ?? "") &&
+    (!operand || remaining.some((word) => operand.test(word))) &&
+    (!destination || remaining.slice(1).some((word) => destination.test(word))) &&
+    (!text || hasText(text)) &&
+    (!unlessText || !hasText(unlessText))
   );
 }
 
+const DEEPEST_VERB = 8;
+
+/** The word that says what is done. Those after it are names, which may look like verbs: `describe delete-user`. */
+function verbOf(entries: Entry[], program: string, args: readonly string[], operands: readonly string[]): string {
+  const position = own(VERB_POSITION, program);
+  if (position !== undefined) return operands[position] ?? "";
+  const words = operands.slice(0, DEEPEST_VERB).filter((word) => !/^(alpha|beta)$/.test(word));
+  // gcloud has products named `run` and `deploy`.
+  const candidates = program === "gcloud" ? words.slice(1) : words;
+  // What follows an unfamiliar flag may be its value, which is no ground for `read`.
+  const mayBeValue = (word: string): boolean => isFlag(args[args.indexOf(word) - 1] ?? "");
+  const isVerb = (word: string): boolean =>
+    entries.some(({ verb, effect }) => verb?.test(word) && (effect !== "read" || !mayBeValue(word)));
+  return candidates.find(isVerb) ?? "";
+}
+
 /** The strictest class among the entries that match. */
-function matchingEffect(entries: Entry[], program: string, args: readonly string[]): Effect | undefined {
+function matchingEffect(entries: Entry[], program: string, given: readonly string[], fed = false): Effect | undefined {
   if (entries.length === 0) return undefined;
   // `-f` names a file only before compose's own subcommand.
-  const options = [...(valueOptions.get(program) ?? []), ...(/compose/.test(`${program} ${args[0]}`) ? ["-f"] : [])];
+  const options = [...(valueOptions.get(program) ?? []), ...(/compose/.test(`${program} ${given[0]}`) ? ["-f"] : [])];
+  const args = spelledOut(given, options);
   const operands = operandsOf(args, options);
+  const switches = args.filter((_, index) => !isLongOptionValue(args, index, options));
+  const call = { args, switches, operands, verb: verbOf(entries, program, args, operands), fed };
   let effect: Effect | undefined;
-  for (const entry of entries) if (matches(entry, args, operands)) effect = strictest(effect ?? "read", entry.effect);
+  for (const entry of entries) if (matches(entry, call)) effect = strictest(effect ?? "read", entry.effect);
   return effect;
 }
 
-export function builtInEffect(program: string, args: readonly string[]): Effect {
-  return matchingEffect(builtInEntries(program), program, args) ?? "unknown";
+export function builtInEffect(program: string, args: readonly string[], fed: boolean): Effect {
+  return matchingEffect(builtInEntries(program), program, args, fed) ?? "unknown";
 }
 
 /** The class that the settings ask for. It is only ever combined with the built-in one, so it cannot loosen it. */

@@ -6,11 +6,14 @@ export interface Invocation {
   argv: string[];
   /** Its standard input, where the script spells it out. */
   input?: string;
+  /** Something is piped or redirected into it, spelled out or not. */
+  fed: boolean;
 }
 
 export interface Script {
   invocations: Invocation[];
-  writesFiles: boolean;
+  /** The targets of its output redirects. */
+  written: string[];
   /** False when there were syntax errors. The invocations are then only those that could be made out. */
   parsed: boolean;
 }
@@ -21,6 +24,10 @@ function writesFile(redirect: Redirection): boolean {
   return (
     redirect.type === "Redirect" && redirect.operator.includes(">") && !NOT_A_FILE.test(redirect.target?.value ?? "")
   );
+}
+
+function feeds(redirect: Redirection): boolean {
+  return redirect.type !== "Redirect" || (redirect.operator === "<" && redirect.target?.value !== "/dev/null");
 }
 
 function argumentsOf(command: Command): string[] {
@@ -46,17 +53,19 @@ function spelledOutput(stage: SyntaxNode | undefined): string | undefined {
 }
 
 export function readScript(source: string): Script {
-  const script: Script = { invocations: [], writesFiles: false, parsed: true };
+  const script: Script = { invocations: [], written: [], parsed: true };
   const piped = new Map<SyntaxNode, string | undefined>();
   const visit = (node: SyntaxNode): void => {
     if (node.type === "Script" && node.errors?.length) script.parsed = false;
-    else if (node.type === "Redirect" && writesFile(node)) script.writesFiles = true;
+    else if (node.type === "Redirect" && writesFile(node)) script.written.push(node.target?.value ?? "");
     else if (node.type === "Pipeline") {
-      for (const [index, stage] of node.commands.entries()) piped.set(stage, spelledOutput(node.commands[index - 1]));
+      for (const [index, stage] of node.commands.slice(1).entries())
+        piped.set(stage, spelledOutput(node.commands[index]));
     } else if (node.type === "Command" && node.name) {
       script.invocations.push({
         argv: [node.name.value, ...argumentsOf(node)],
         input: inlineInput(node) ?? piped.get(node),
+        fed: piped.has(node) || node.redirects.some(feeds),
       });
     }
     forEachChild(node, visit);

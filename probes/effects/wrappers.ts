@@ -1,7 +1,7 @@
 /** Programs whose job is to run something else, and how to find what that is. */
 
 import { own } from "../collections.ts";
-import { firstOperand, hasFlag, optionValues } from "./arguments.ts";
+import { firstOperand, hasFlag, optionValues, shortOptions } from "./arguments.ts";
 
 export type Inner = ({ argv: string[] } | { script: string } | { opaque: true }) & {
   /** It runs on another machine, so even a write leaves this one. */
@@ -31,12 +31,16 @@ function under(subcommands: string, unwrap: Unwrap, valueOptions = ""): Unwrap {
   };
 }
 
+function either(...ways: Unwrap[]): Unwrap {
+  return (args, input) => ways.reduce<Inner[] | null>((inner, way) => inner ?? way(args, input), null);
+}
+
 function fedScript(input: string | undefined): Inner {
   return input === undefined ? OPAQUE : { script: input };
 }
 
 const shell: Unwrap = (args, input) => {
-  const at = firstOperand(args, ["-o", "-O", "-eo", "-euo", "-euxo", "--rcfile"]);
+  const at = firstOperand(args, ["-o", "-O", "--rcfile"]);
   const options = args.slice(0, at);
   if (hasFlag(options, "-c")) return [{ script: args[at] ?? "" }];
   if (hasFlag(options, "-n")) return [];
@@ -44,7 +48,7 @@ const shell: Unwrap = (args, input) => {
 };
 
 const ssh: Unwrap = (args, input) => {
-  const options = [..."bcDEeFIiJLlmOopQRSWw"].map((letter) => `-${letter}`);
+  const options = shortOptions("bcDEeFIiJLlmOopQRSWw");
   const command = args.slice(firstOperand(args, options, firstOperand(args, options) + 1)).join(" ");
   const readsInput = command === "" || /^(sudo )?(ba|z)?sh( -s)?$/.test(command);
   return [{ ...(readsInput ? fedScript(input) : { script: command }), remote: true }];
@@ -68,19 +72,31 @@ const sudo: Unwrap = (args, input) => {
 };
 
 const withCommandOption: Unwrap = (args, input) => {
-  const [script] = optionValues(args, ["-c", "--command"]);
+  const [script] = optionValues(args, ["-c", "--command"], ["-s", "-g"]);
   return [script === undefined ? fedScript(input) : { script }];
 };
 
 const env: Unwrap = (args) => {
-  const [split] = optionValues(args.slice(0, 2), ["-S", "--split-string"]);
+  const [split] = args[0]?.startsWith("-")
+    ? optionValues(args.slice(0, 2), ["-S", "--split-string"], ["-u", "-C"])
+    : [];
   return split === undefined ? after("-u -C --unset --chdir")(args) : [{ script: split }];
 };
 
-const inContainer = after("-e --env -u --user -w --workdir --env-file", 1);
-const inCompose = under("exec", inContainer, "-f --file -p");
-const container: Unwrap = (args, input) =>
-  under("exec", inContainer)(args, input) ?? under("compose", inCompose)(args, input);
+const inContainer = after(
+  "-e --env -u --user -w --workdir --env-file -v --volume --mount -p --publish --name --network --platform --entrypoint",
+  1,
+);
+/** An image's entry point may do anything, whatever command it is given. */
+const inNewContainer: Unwrap = (args) => [OPAQUE, ...inContainer(args)];
+const inCompose = either(under("exec", inContainer, "-f --file -p"), under("run", inNewContainer, "-f --file -p"));
+const container = either(under("exec", inContainer), under("run", inNewContainer), under("compose", inCompose));
+
+const GIT_OPTIONS = "-C -c --git-dir --work-tree";
+const rebase: Unwrap = (args) => optionValues(args, ["-x", "--exec"], ["-X", "-s"]).map((script) => ({ script }));
+
+/** A module need not be the program whose name it shares. */
+const python: Unwrap = (args) => (args[0] === "-m" ? [OPAQUE, { argv: args.slice(1) }] : null);
 
 const inPod: Unwrap = (args) => {
   const dashes = args.indexOf("--");
@@ -88,6 +104,12 @@ const inPod: Unwrap = (args) => {
 };
 
 const joined: Unwrap = (args) => [{ script: args.slice(firstOperand(args, ["-n", "--interval"])).join(" ") }];
+
+const git = either(
+  under("submodule", under("foreach", joined), GIT_OPTIONS),
+  under("bisect", under("run", after()), GIT_OPTIONS),
+  under("rebase", rebase, GIT_OPTIONS),
+);
 
 const WRAPPERS: Record<string, Unwrap> = {
   sudo,
@@ -97,6 +119,10 @@ const WRAPPERS: Record<string, Unwrap> = {
   ssh,
   find,
   fd,
+  git,
+  heroku: under("run", after("-a --app")),
+  python,
+  python3: python,
   bash: shell,
   sh: shell,
   zsh: shell,
@@ -134,7 +160,7 @@ const WRAPPERS: Record<string, Unwrap> = {
 };
 
 /** These do something of their own as well as running their inner commands. */
-const ACT_THEMSELVES = new Set(["find", "fd"]);
+const ACT_THEMSELVES = new Set(["find", "fd", "git", "heroku"]);
 
 export function unwrap(
   program: string,

@@ -59,6 +59,31 @@ export const GOLDEN = {
       systemctl status nginx
       ls # then rm -rf /
       man rm
+      terraform destroy --help
+      kubectl delete --help
+      git restore --help
+      git clean -h
+      fdisk -l
+      git branch -a --sort -committerdate
+      git branch --sort=-committerdate
+      git remote show origin
+      git submodule foreach 'git status'
+      aws ec2 terminate-instances --dry-run --instance-ids i-1
+      aws lambda get-function --function-name delete-user
+      aws logs filter-log-events --log-group-name update-orders
+      aws deploy list-applications
+      gcloud run services list
+      gcloud beta run services describe delete-user
+      heroku logs -a start-page
+      gh api -X GET search/issues -f q=bug
+      gh api graphql -f query='query{viewer{login}}'
+      kubectl auth can-i delete pods
+      redis-cli -h cache get del
+      curl -sD - -HAccept:application/json https://example.com
+      http 'example.com/items?a=b' page==2
+      echo a | http GET example.com
+      psql -Atc "select count(*) from orders where id in (1, 2)"
+      sqlite3 shop.db "PRAGMA table_info(orders)"
     `),
     "cat <<'END'\nrm -rf $(pwd)\nEND",
   ],
@@ -109,6 +134,25 @@ export const GOLDEN = {
       find . -name '*.tmp' | xargs touch
       rsync -a src/ backup/
       kill 4242
+      curl -o/tmp/a https://example.com
+      curl --output=a https://example.com
+      curl -c jar https://example.com
+      http --download example.com/a
+      git branch -m new
+      git branch --set-upstream-to=origin/main
+      git remote update
+      git diff --output=x.patch
+      git worktree remove ../fix
+      git rebase main
+      go env -w GOPROXY=off
+      journalctl --vacuum-time=1d
+      uniq names.txt unique.txt
+      terraform plan -out=tf.plan
+      sqlite3 shop.db "PRAGMA user_version=3"
+      gcloud config set project shop
+      scp -P 2222 prod:/srv/a .
+      rsync -a -e ssh prod:/srv/a .
+      aws s3 cp --quiet s3://reports/a .
     `),
     "cat > plan.md <<END\nterraform destroy\ngit push --force\nEND",
     "git commit -m \"$(cat <<'END'\nStop calling rm -rf on /srv\nEND\n)\"",
@@ -156,6 +200,29 @@ export const GOLDEN = {
     env CI=1 timeout 60 npm publish
     echo "$(curl -X POST https://example.com/token)"
     redis-cli SET flag 1
+    curl --form-string a=b https://example.com
+    curl --data-ascii a=b https://example.com
+    curl -X "$METHOD" https://example.com/refunds
+    wget --method=POST https://example.com
+    http post example.com/items
+    http example.com/items < body.json
+    echo '{}' | timeout 5 http example.com/items
+    http example.com/items user-name=a
+    echo hi > /dev/tcp/example.com/80
+    gh api graphql -f query='mutation{addStar}'
+    gh api graphql -F query=@change.graphql
+    aws s3 mv s3://reports/a logs
+    aws s3 cp a s3://reports/ --acl private
+    aws lambda invoke --function-name get-user out.json
+    gcloud functions call get-user
+    heroku restart -a status-page
+    heroku config:set A=b
+    kubectl auth reconcile -f rbac.yml
+    scp build.tgz "$TARGET"
+    docker compose push
+    docker image push acme/shop
+    yarn npm publish
+    python -m twine upload dist/*
   `),
   destructive: [
     ...lines(String.raw`
@@ -218,6 +285,29 @@ export const GOLDEN = {
       rsync -a --delete src/ backup/
       npx prisma migrate reset
       rm -rf "unclosed
+      git restore --staged --worktree .
+      git branch -fD old
+      git branch --delete old --force
+      git worktree remove --force ../fix
+      git reflog delete HEAD@{1}
+      git rebase -x 'rm -rf build' main
+      git submodule foreach 'git reset --hard'
+      rsync -a --del src/ backup/
+      wget --method=DELETE https://example.com/items/1
+      cat /dev/zero > /dev/sda
+      fdisk /dev/sda
+      rm -rf build --help
+      sudo -iu postgres psql -c 'DROP DATABASE shop'
+      mysql -uroot -p -e"DROP DATABASE shop"
+      bash -euo pipefail -c 'rm -rf work'
+      docker run --rm -v /srv:/w alpine rm -rf /w/data
+      heroku run rm -rf data
+      terragrunt run-all destroy
+      supabase db reset
+      prisma db push --force-reset
+      aws --endpoint-url http://localhost:4566 logs delete-log-group --log-group-name list
+      gcloud --quiet logging logs delete list
+      gcloud run services delete web
     `),
     "bash <<END\ncd /srv\nrm -rf data\nEND",
     "ssh prod <<'END'\nkubectl delete ns shop\nEND",
@@ -256,6 +346,13 @@ export const GOLDEN = {
       echo "unclosed
       if true; then ls
       ls && ./run > out.txt
+      psql -c "SELECT pg_terminate_backend(12)"
+      psql -c "select refund_order(12)"
+      curl -K request.conf
+      redis-cli rename get other
+      az vm deallocate --ids list-1
+      python -m test
+      yarn run deploy --help
     `),
     "python3 <<END\nprint('hello')\nEND",
   ],
