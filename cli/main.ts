@@ -1,14 +1,19 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { plain } from "../probes/text.ts";
-import { codeOf, UserError } from "../probes/user-error.ts";
+import { codeOf, reasonOf, UserError } from "../probes/user-error.ts";
 import { buildProgram } from "./program.ts";
+
+function explain(message: string, exitCode: number): void {
+  process.stderr.write(`swapwatch: ${message.split("\n").map(plain).join("\n")}\n`);
+  process.exitCode = exitCode;
+}
 
 // A reader that has seen enough, such as `head`, is no error. The daemon outlives its terminal, and handles it itself.
 process.stdout.on("error", (error) => {
   if (process.stdout.listenerCount("error") > 1) return;
-  if (codeOf(error) === "EPIPE") process.exit();
-  throw error;
+  if (codeOf(error) !== "EPIPE") explain(`Cannot write the output (${reasonOf(error)}); send it somewhere else.`, 2);
+  process.exit();
 });
 process.stderr.on("error", () => {});
 
@@ -16,8 +21,8 @@ try {
   await buildProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-  else if (error instanceof UserError) {
-    process.stderr.write(`swapwatch: ${error.message.split("\n").map(plain).join("\n")}\n`);
-    process.exitCode = error.exitCode;
-  } else throw error;
+  else if (error instanceof UserError) explain(error.message, error.exitCode);
+  else if (error instanceof Error && "syscall" in error && error.syscall === "uv_cwd")
+    explain("The current folder no longer exists; change to another.", 2);
+  else throw error;
 }

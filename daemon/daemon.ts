@@ -25,6 +25,7 @@ import type { Settings } from "./settings.ts";
 import { loadToken, prepareStateFolder, readAddress, removeAddress, writeAddress } from "./state-files.ts";
 import type { DaemonStatus } from "./status.ts";
 import { Tailer } from "./tail/tailer.ts";
+import { statIfPresent } from "./tail/walk.ts";
 import { VERSION } from "./version.ts";
 
 export interface DaemonOptions {
@@ -43,6 +44,7 @@ const WRITE_WAIT_MS = 200;
 
 /** A huge or cold history takes longer to watch. The daemon answers all the same, and misses nothing meanwhile. */
 const MOST_START_MS = 2000;
+const STORE_CHECK_MS = 5000;
 
 function realPath(path: string): string {
   try {
@@ -81,6 +83,16 @@ function summariseHistory(store: Store, log: Logger): void {
     );
 }
 
+/** SQLite would go on writing to a deleted file, where no command can find it. Returns the way to stop checking. */
+function whenGone(path: string, fail: (error: UserError) => void): () => void {
+  const inode = statIfPresent(path)?.ino;
+  const timer = setInterval(() => {
+    if (statIfPresent(path)?.ino !== inode)
+      fail(new UserError(`The store ${path} was deleted or replaced while in use; start swapwatch again.`, 1));
+  }, STORE_CHECK_MS);
+  return () => clearInterval(timer);
+}
+
 /** Returns when the daemon is stopped. Throws when the store turns out to be corrupt. */
 async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unknown)[]): Promise<void> {
   const { places, settings, sinks, log, signal } = options;
@@ -104,6 +116,7 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
     signal.addEventListener("abort", () => resolve());
   });
   ended.catch(() => {});
+  cleanUps.push(whenGone(storePath(places.state), (error) => fail(error)));
   const tailer = new Tailer({
     store,
     roots,

@@ -69,7 +69,9 @@ export const settingsSchema = z.partial(
     watcher: z.boolean(),
     tellModel: z.boolean(),
     expectedModel: model,
-    projects: z.record(z.string().check(z.regex(/^[/~]/)), z.strictObject({ expectedModel: model })),
+    projects: z.record(z.string().check(z.regex(/^[/~]/)), z.strictObject({ expectedModel: model }), {
+      error: ({ code }) => (code === "invalid_key" ? "it must be a folder's path, starting with / or ~" : undefined),
+    }),
     acceptedSwitches: z.array(z.strictObject({ from: model, to: model })),
     agentBurst: z.partial(z.strictObject({ perMinute: count, total: count })),
     effectRules: z.array(effectRule),

@@ -78,3 +78,20 @@ export function readAddress(state: string): DaemonAddress | undefined {
   const valid = typeof pid === "number" && pid > 0 && typeof port === "number" && typeof token === "string";
   return valid && isRunning(pid) ? { pid, port, token } : undefined;
 }
+
+/** Writes `proxy.json`. The result takes it back, and leaves the address of any other proxy that still runs. */
+export function announceProxy(state: string, port: number): () => void {
+  const file = join(state, "proxy.json");
+  const [earlier, ours] = [readOrEmpty(file), `${JSON.stringify({ pid: process.pid, port })}\n`];
+  writeAtomically(file, ours);
+  return () => {
+    if (readOrEmpty(file) !== ours) return;
+    const { pid } = object(parseJson(earlier));
+    try {
+      if (typeof pid === "number" && pid > 0 && pid !== process.pid && isRunning(pid)) writeAtomically(file, earlier);
+      else rmSync(file);
+    } catch {
+      // A killed proxy leaves a stale file too.
+    }
+  };
+}

@@ -3,6 +3,7 @@
 import { request } from "node:http";
 import { json } from "node:stream/consumers";
 import { object } from "../probes/decode/json.ts";
+import { UserError } from "../probes/user-error.ts";
 import type { SinkRecord } from "../store/alerts.ts";
 import { readAddress } from "./state-files.ts";
 import type { TailerStatus } from "./tail/tailer.ts";
@@ -23,10 +24,10 @@ export interface DaemonStatus extends TailerStatus {
 
 const TIMEOUT_MS = 3000;
 
-/** The JSON that it answers with. Undefined when no daemon answers. */
+/** The JSON that it answers with. Undefined when no daemon listens; throws when one listens and does not answer. */
 export function callDaemon(state: string, method: "GET" | "POST", path: string): Promise<unknown> {
   const address = readAddress(state);
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
     if (!address) return resolve(undefined);
     const options = {
       host: "127.0.0.1",
@@ -37,13 +38,13 @@ export function callDaemon(state: string, method: "GET" | "POST", path: string):
       agent: false,
       signal: AbortSignal.timeout(TIMEOUT_MS),
     };
+    const silence = `The daemon (process ${address.pid}) does not answer; resume it if it is suspended, or else end it and start it again.`;
     request(options, (response) => resolve(json(response).catch(() => undefined)))
-      .on("error", () => resolve(undefined))
+      .on("error", () => (options.signal.aborted ? reject(new UserError(silence, 1)) : resolve(undefined)))
       .end();
   });
 }
 
-/** Undefined when no daemon answers. */
 export async function askDaemon(state: string): Promise<DaemonStatus | undefined> {
   const status = await callDaemon(state, "GET", "/api/status");
   const { pid } = object(status);

@@ -33,6 +33,10 @@ export interface Tokens {
   cacheWriteHour: number;
 }
 
+export function countTokens({ input, output, cacheRead, cacheWrite, cacheWriteHour }: Tokens): number {
+  return input + output + cacheRead + cacheWrite + cacheWriteHour;
+}
+
 /** One model's share of a response. A null model is the response's own. */
 export interface UsagePart extends Tokens {
   model: string | null;

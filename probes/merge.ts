@@ -4,6 +4,7 @@ import {
   type CallInfo,
   type CallResult,
   compareText,
+  countTokens,
   type Fact,
   type FactBase,
   type ResponseInfo,
@@ -51,9 +52,7 @@ function resultDetail(result: CallResult): number {
 
 /** Early rows of a response carry its usage so far. */
 function usageSize(usage: UsagePart[]): number {
-  const tokens = (part: UsagePart): number =>
-    part.input + part.output + part.cacheRead + part.cacheWrite + part.cacheWriteHour;
-  return sumOf(usage, tokens);
+  return sumOf(usage, countTokens);
 }
 
 function union(a: string[], b: string[]): string[] {

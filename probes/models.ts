@@ -4,6 +4,7 @@ import { plain } from "./text.ts";
 
 const FAMILIES = "opus|sonnet|haiku|fable|mythos";
 const FAMILY_ALIAS = new RegExp(`^(?:${FAMILIES})$`);
+const DISPLAY_NAME = new RegExp(`^(?:claude )?(${FAMILIES}) (\\d+(?:\\.\\d+)?)$`);
 const FAMILY_IN_ID = new RegExp(`^claude-(?:[\\d-]+)?(${FAMILIES})\\b`);
 const CLAUDE_ID = new RegExp(`^claude-(?:(${FAMILIES})-(\\d+(?:-\\d+)?)|(\\d+(?:-\\d+)?)-(${FAMILIES}))$`);
 /** Up to 3.7 the version came first, and some gateways still write later models that way. */
@@ -16,7 +17,7 @@ function normalise(spelling: string): string | undefined {
     .trim()
     .replace(/\[\d+[mk]\]$/i, "");
   if (name === "" || name.startsWith("<") || /^(inherit|default|best)$/i.test(name)) return undefined;
-  const lower = name.toLowerCase();
+  const lower = name.toLowerCase().replace(DISPLAY_NAME, "claude-$1-$2");
   if (FAMILY_ALIAS.test(lower)) return lower;
   const claude = /(?:^|[./:]|^databricks-|^anthropic--)(claude-[^/]*)$/.exec(lower)?.[1];
   if (claude) {

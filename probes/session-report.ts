@@ -7,7 +7,7 @@ import type { Finding } from "./finding.ts";
 import { isUntraced, ownMoves } from "./model-switch.ts";
 import { isoTime } from "./run-probes.ts";
 import { type Answers, readAnswers } from "./story/answers.ts";
-import { type Cost, ownResponses, priceSpend, spendOf } from "./story/cost.ts";
+import { type Cost, ownResponses, priceResponses } from "./story/cost.ts";
 import { type Call, denialOf, didRun } from "./story/ledger.ts";
 import type { Story } from "./story/story.ts";
 
@@ -73,7 +73,10 @@ export function reportSession(story: Story, findings: Finding[], files: string[]
   const responses = threads.flatMap(ownResponses);
   const ownRole = responses.some((response) => response.role === "turn") ? "turn" : "unsure";
   const costOf = (own: boolean): Cost =>
-    priceSpend(responses.filter((it) => (it.role === ownRole) === own).flatMap(spendOf), story.settings.prices);
+    priceResponses(
+      responses.filter((it) => (it.role === ownRole) === own),
+      story.settings.prices,
+    );
   const times = threads.flatMap((thread) => thread.facts.map((fact) => fact.at)).filter(isPresent);
   const denials = [...story.calls.values()].filter((call) => !call.fact.inherited).map((call) => denialOf(call.fact));
   return {

@@ -50,7 +50,7 @@ const IN_PROJECT = `(project = @project OR substr(project, 1, length(@project) +
 function conditions({ session, project, classes, tools }: EffectFilter): string {
   return [
     classes ? "class IN (SELECT value FROM json_each(@classes))" : "class != 'agent'",
-    tools && "tool IN (SELECT value FROM json_each(@tools))",
+    tools && "lower(tool) IN (SELECT lower(value) FROM json_each(@tools))",
     session !== undefined && "session = @session",
     project !== undefined && `session IN (SELECT id FROM session_rows WHERE ${IN_PROJECT})`,
   ]

@@ -38,7 +38,9 @@ async function readFromFiles(places: Places, wanted: string, settings: ProbeSett
   const transcript = readAddress(places.state) ? undefined : findTranscript(places, wanted);
   if (!transcript && !existsSync(storePath(places.state)))
     throw new UserError(
-      `"${wanted}" does not name one Claude Code transcript, and nothing is stored; give a whole id, or "last".`,
+      wanted === "last"
+        ? "There is no Claude Code transcript yet, and nothing is stored."
+        : `"${wanted}" does not name one Claude Code transcript, and nothing is stored; give a whole id, or "last".`,
     );
   if (!transcript) return undefined;
   const id = basename(transcript, ".jsonl");

@@ -1,13 +1,11 @@
 import { once } from "node:events";
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import { createLog } from "../../daemon/log.ts";
 import { findPlaces, journalPath } from "../../daemon/places.ts";
 import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
 import { type ProxyOptions, startProxy } from "../../daemon/proxy/server.ts";
 import { parseUpstream, type Upstreams } from "../../daemon/proxy/upstreams.ts";
 import { loadSettings } from "../../daemon/settings.ts";
-import { prepareStateFolder, readOrEmpty, writeAtomically } from "../../daemon/state-files.ts";
+import { announceProxy, prepareStateFolder } from "../../daemon/state-files.ts";
 import { reasonOf } from "../../probes/user-error.ts";
 import { stopSignal } from "../signals.ts";
 
@@ -60,10 +58,10 @@ export async function proxy(options: ProxyCommandOptions): Promise<void> {
     onFailure: (origin, reason) => log.warn(`${origin} failed (${reason}), so the client's connection was dropped.`),
   });
 
-  const [addressFile, address] = [join(places.state, "proxy.json"), `${JSON.stringify({ pid: process.pid, port })}\n`];
+  let withdraw = (): void => {};
   try {
     prepareStateFolder(places);
-    writeAtomically(addressFile, address);
+    withdraw = announceProxy(places.state, port);
   } catch (error) {
     carryOn(error);
   }
@@ -72,8 +70,7 @@ export async function proxy(options: ProxyCommandOptions): Promise<void> {
   log.info(`For Claude Code, set ANTHROPIC_BASE_URL=${url}. For Codex, set openai_base_url = "${url}/v1".`);
 
   if (!signal.aborted) await once(signal, "abort");
-  // Another proxy may have written its own address since.
-  if (readOrEmpty(addressFile) === address) await rm(addressFile).catch(() => {});
+  withdraw();
   log.info("Stopping, once the replies under way have ended.");
   await close(GRACE_MS);
   await journal.close();

@@ -1,5 +1,5 @@
 import { findPlaces } from "../../daemon/places.ts";
-import { verifyManifest, writeManifest } from "../../daemon/scan/manifest.ts";
+import { checkManifestTarget, verifyManifest, writeManifest } from "../../daemon/scan/manifest.ts";
 import { groupOf, type ScanOptions, scan } from "../../daemon/scan/scan.ts";
 import { loadSettings } from "../../daemon/settings.ts";
 import { plural } from "../../probes/text.ts";
@@ -38,6 +38,7 @@ export async function scanCommand(paths: string[], options: ScanCommandOptions):
   }
   if (paths.length === 0)
     throw new UserError('Give the files or folders to scan, as in "swapwatch scan ~/.claude/projects".');
+  if (options.manifest !== undefined) checkManifestTarget(options.manifest);
   const progress = progressLine();
   const report = await scan(paths, {
     ...options,

@@ -24,7 +24,9 @@ export async function sessions({
       const rows = listSessions(store, { since, limit: most + 1 });
       const more = rows.length > most ? [paint("dim", "There are more: raise --limit.")] : [];
       return printLines(
-        rows.length === 0 ? ["No sessions are stored for that time."] : [...sessionTable(rows.slice(0, most)), ...more],
+        rows.length === 0
+          ? [`No sessions are stored${since === undefined ? " yet" : " for that time"}.`]
+          : [...sessionTable(rows.slice(0, most)), ...more],
       );
     }
     const rows = listSessions(store, { since, limit });

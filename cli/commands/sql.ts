@@ -1,3 +1,4 @@
+import { UserError } from "../../probes/user-error.ts";
 import { runUserQuery } from "../../store/user-query.ts";
 import { jsonArray, printLines, printPieces } from "../output.ts";
 import { readStore } from "../read-store.ts";
@@ -7,6 +8,9 @@ import { table } from "../render/table.ts";
 export function sql(query: string, options: { json?: boolean; csv?: boolean }): Promise<void> {
   return readStore(async (store) => {
     const { columns, rows } = runUserQuery(store, query);
+    const twice = columns.find((column, index) => columns.indexOf(column) !== index);
+    if (options.json && twice !== undefined)
+      throw new UserError(`Two columns are named "${twice}", and JSON would keep only one; rename one with AS.`);
     function* objects(): Generator<unknown> {
       for (const row of rows) yield Object.fromEntries(columns.map((column, index) => [column, row[index]]));
     }

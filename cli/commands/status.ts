@@ -1,5 +1,6 @@
 import { findPlaces } from "../../daemon/places.ts";
 import { askDaemon, type DaemonStatus } from "../../daemon/status.ts";
+import { reasonOf } from "../../probes/user-error.ts";
 import { lastSeq, listSinks } from "../../store/alerts.ts";
 import { listProblems } from "../../store/files.ts";
 import { listMutes } from "../../store/mutes.ts";
@@ -10,12 +11,18 @@ import { printJson, printLines } from "../output.ts";
 import { explainingStoreErrors } from "../read-store.ts";
 import { renderStatus, type Status } from "../render/status.ts";
 
-function gather(daemon: DaemonStatus | undefined, store: Store | undefined, path: string): Status {
+function gather(
+  daemon: DaemonStatus | undefined,
+  silence: string | null,
+  store: Store | undefined,
+  path: string,
+): Status {
   const seq = daemon?.lastSeq ?? (store ? lastSeq(store) : 0);
   const sinks = daemon?.sinks ?? (store ? listSinks(store) : []);
   const recent = store ? listSessions(store, { since: Date.now() - LIVE_FOR_MS }) : [];
   return {
     running: daemon !== undefined,
+    daemonTrouble: silence,
     daemon: daemon
       ? {
           pid: daemon.pid,
@@ -45,8 +52,12 @@ function gather(daemon: DaemonStatus | undefined, store: Store | undefined, path
 
 export async function status({ json }: { json?: boolean }): Promise<void> {
   const { state } = findPlaces();
-  const daemon = await askDaemon(state);
-  const status = await explainingStoreErrors(() => gather(daemon, openStoreToRead(state), storePath(state)));
+  let silence: string | null = null;
+  const daemon = await askDaemon(state).catch((error: unknown) => {
+    silence = reasonOf(error);
+    return undefined;
+  });
+  const status = await explainingStoreErrors(() => gather(daemon, silence, openStoreToRead(state), storePath(state)));
   if (json) printJson(status);
   else printLines(renderStatus(status));
 }

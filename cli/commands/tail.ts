@@ -55,7 +55,7 @@ function follow(
 export async function tail({ since, json = false }: { since?: number; json?: boolean }): Promise<void> {
   const signal = stopSignal();
   const { state } = findPlaces();
-  const daemon = await askDaemon(state);
+  const daemon = await askDaemon(state).catch(() => undefined);
   const end = daemon
     ? { store: daemon.store, seq: daemon.lastSeq }
     : await explainingStoreErrors(() => storedEnd(state));

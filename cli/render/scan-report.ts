@@ -131,6 +131,7 @@ function clustering(what: string, overall: Proportion, groups: { key: string | n
 
 function groups({ rates: { overall, byGroup }, ungrouped, arguments: given }: Report, most: number): string[] {
   if (given.groupBy === null) return [];
+  if (byGroup.length === 0) return ["The pattern matches no file's path."];
   const notable = byGroup.filter(
     ({ otherModel, refused }) => most === Infinity || otherModel.count + refused.count > 0,
   );

@@ -124,7 +124,7 @@ function incidentLine(incident: IncidentCost): string[] {
   const parts = incidentParts(incident);
   return parts.length === 0
     ? []
-    : [plain(`Incident at ${clockTime(at)}${agentId ? ` in agent ${shortId(agentId)}` : ""}: ${parts.join(", ")}`)];
+    : [plain(`Incident from ${clockTime(at)}${agentId ? ` in agent ${shortId(agentId)}` : ""}: ${parts.join(", ")}`)];
 }
 
 function costLines({ cost, sideCost, incidents }: SessionDetail, most: number): string[] {

@@ -11,6 +11,8 @@ import { atMost, section } from "./table.ts";
 /** What `status --json` prints. */
 export interface Status {
   running: boolean;
+  /** Set when its process is there and does not answer. */
+  daemonTrouble: string | null;
   daemon: Pick<DaemonStatus, "pid" | "port" | "version" | "startedAt" | "roots" | "files" | "websocketClients"> | null;
   store: { path: string; id: string | null; lastSeq: number; trouble: string | null };
   /** Files with bytes still to read. */
@@ -23,7 +25,8 @@ export interface Status {
   problems: FileProblem[];
 }
 
-function daemonLines({ daemon, backlog, store, watcherTrouble }: Status): string[] {
+function daemonLines({ daemon, daemonTrouble, backlog, store, watcherTrouble }: Status): string[] {
+  if (daemonTrouble) return [paint("red", daemonTrouble)];
   if (!daemon)
     return [
       paint("yellow", 'The daemon is not running, so nothing is being watched. Start it with "swapwatch start".'),

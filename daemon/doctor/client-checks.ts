@@ -9,7 +9,7 @@ import type { Client } from "../../probes/facts.ts";
 import { plural } from "../../probes/text.ts";
 import { compareVersions, NEWEST_TESTED } from "../../probes/versions.ts";
 import { installedHooks } from "../install/client-settings.ts";
-import { readStatusLineCommand } from "../install/commands.ts";
+import { isEmbedded, readStatusLineCommand } from "../install/commands.ts";
 import { hasAccess } from "../install/programs.ts";
 import { readSettingsFile, type SettingsText, userSettingsPath } from "../install/settings-file.ts";
 import { installedGuards } from "../install/steps.ts";
@@ -68,7 +68,8 @@ export function checkHooks(places: Places, folder: string, clientVersion: string
 
 export function checkStatusLine(places: Places, folder: string): Verdict {
   const file = settingsInForce(places, folder).find(({ value }) => value.statusLine !== undefined);
-  if (readStatusLineCommand(object(file?.value.statusLine).command)) return ok("has the segment");
+  const { command } = object(file?.value.statusLine);
+  if (readStatusLineCommand(command) || isEmbedded(command)) return ok("has the segment");
   if (!file || file.path === userSettingsPath(places)) return warn("has no segment", INSTALL);
   return warn(
     `${file.path} sets one without the segment`,

@@ -23,7 +23,8 @@ async function attempt(check: () => Verdict | Promise<Verdict>): Promise<Verdict
 
 /** `folder` decides which project's settings are in force. It changes nothing. */
 export async function examine(places: Places, folder: string): Promise<Check[]> {
-  const daemon = await askDaemon(places.state);
+  const answer = askDaemon(places.state);
+  const daemon = await answer.catch(() => undefined);
   const versions = {
     "claude-code": clientVersion("claude-code", places.home),
     codex: clientVersion("codex", places.home),
@@ -34,7 +35,7 @@ export async function examine(places: Places, folder: string): Promise<Check[]> 
       settings = await loadSettings(places);
       return ok(settings.file ?? "the defaults");
     },
-    daemon: () => checkDaemon(daemon),
+    daemon: async () => checkDaemon(await answer),
     service: () => checkService(findService(places, findInstallation())),
     hooks: () => checkHooks(places, folder, versions["claude-code"]),
     "status line": () => checkStatusLine(places, folder),

@@ -1,7 +1,7 @@
 /** Adds swapwatch to Claude Code's settings, and takes it out again. Values in, values out. */
 
 import { type Json, object, objects, text } from "../../probes/decode/json.ts";
-import { readHookCommand, readStatusLineCommand } from "./commands.ts";
+import { isEmbedded, readHookCommand, readStatusLineCommand } from "./commands.ts";
 import type { Receipt } from "./receipt.ts";
 
 /** The client gives up on a hook after this long, so that not even a hung disk can hold a session. */
@@ -14,15 +14,27 @@ export interface Wanted {
   pauseOnFlag: boolean;
 }
 
-export function installedHooks(settings: Json) {
+function allHooks(settings: Json): { event: string; command: unknown }[] {
   return Object.entries(object(settings.hooks)).flatMap(([event, groups]) =>
     objects(groups)
       .flatMap((group) => objects(group.hooks))
-      .flatMap(({ command }) => {
-        const ours = readHookCommand(command);
-        return ours ? [{ ...ours, event, command }] : [];
-      }),
+      .map(({ command }) => ({ event, command })),
   );
+}
+
+export function installedHooks(settings: Json) {
+  return allHooks(settings).flatMap((hook) => {
+    const ours = readHookCommand(hook.command);
+    return ours ? [{ ...ours, ...hook }] : [];
+  });
+}
+
+/** The keys under which the user has built swapwatch into a command of their own. */
+export function embeddingKeys(settings: Json): string[] {
+  return [
+    ...allHooks(settings).flatMap(({ event, command }) => (isEmbedded(command) ? [`hooks.${event}`] : [])),
+    ...(isEmbedded(object(settings.statusLine).command) ? ["statusLine"] : []),
+  ];
 }
 
 function withKey(table: Json, key: string, value: unknown): Json {
@@ -63,7 +75,8 @@ export function withSwapwatch(settings: Json, wanted: Wanted): Json {
     const ours = { hooks: [{ type: "command", command: wanted.hookCommand, timeout: HOOK_TIMEOUT_SECONDS }] };
     hooks[event] = [...(Array.isArray(groups) ? groups : []), ours];
   }
-  const command = wanted.statusLineCommand(ownStatusLine(settings));
+  const own = ownStatusLine(settings);
+  const command = isEmbedded(own) ? own : wanted.statusLineCommand(own);
   const statusLine = { type: "command", ...object(settings.statusLine), command };
   return { ...settings, hooks, statusLine, ...(wanted.pauseOnFlag && { switchModelsOnFlag: false }) };
 }

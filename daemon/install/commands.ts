@@ -51,8 +51,19 @@ export function statusLineCommand({ node, cli }: Installation, state: string, ow
   return shellCommand([node, cli, "statusline", "--state", state, ...(own === undefined ? [] : ["--after", own])]);
 }
 
+function isStatusLine([, cli = "", name, stateFlag]: readonly string[]): boolean {
+  return cli.endsWith("swapwatch.js") && name === "statusline" && stateFlag === "--state";
+}
+
 export function readStatusLineCommand(command: unknown): { own?: string } | undefined {
-  const [, cli, name, stateFlag, , afterFlag, own] = argvOf(command);
-  if (!cli?.endsWith("swapwatch.js") || name !== "statusline" || stateFlag !== "--state") return undefined;
-  return { own: afterFlag === "--after" ? own : undefined };
+  const argv = argvOf(command);
+  const [afterFlag, own] = argv.slice(5);
+  return isStatusLine(argv) ? { own: afterFlag === "--after" ? own : undefined } : undefined;
+}
+
+/** Ours, inside a longer script of the user's, which only they can edit. */
+export function isEmbedded(command: unknown): boolean {
+  const invocations = typeof command === "string" ? readScript(command).invocations : [];
+  const isOurs = (argv: string[]): boolean => readHookArguments(argv) !== undefined || isStatusLine(argv);
+  return invocations.length > 1 && invocations.some(({ argv }) => isOurs(argv));
 }

@@ -3,8 +3,10 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
-import { isObject, objects, parseJson, text } from "../../probes/decode/json.ts";
+import { isObject, object, objects, parseJson, text } from "../../probes/decode/json.ts";
 import { reasonOf, UserError } from "../../probes/user-error.ts";
+import { readOrEmpty } from "../state-files.ts";
+import { statIfPresent } from "../tail/walk.ts";
 import { findInputs, STDIN } from "./find-inputs.ts";
 import type { Report } from "./report.ts";
 
@@ -15,6 +17,8 @@ export interface Verification {
   gone: string[];
 }
 
+const MOST_MANIFEST_BYTES = 256 * 1024 * 1024;
+
 async function sha256Of(file: string): Promise<string | null> {
   const hash = createHash("sha256");
   try {
@@ -23,6 +27,14 @@ async function sha256Of(file: string): Promise<string | null> {
   } catch {
     return null;
   }
+}
+
+/** `--manifest runs/*.jsonl` would otherwise overwrite the first run. */
+export function checkManifestTarget(file: string): void {
+  const stats = statIfPresent(file);
+  if (!stats?.isFile() || (stats.size === 0 && !file.endsWith(".jsonl"))) return;
+  if (stats.size > MOST_MANIFEST_BYTES || object(parseJson(readOrEmpty(file))).manifest !== 1)
+    throw new UserError(`${file} exists and is not a manifest; give --manifest the name of a file to write.`);
 }
 
 /** Paths are relative to the manifest, so that it can move with the runs. */

@@ -77,7 +77,7 @@ export function Costs({ session: { cost, sideCost, incidents } }: { session: Ses
       </Table>
       {costly.slice(0, count).map((incident) => (
         <p key={`${incident.agentId} ${incident.at}`}>
-          Incident at {clock(incident.at)}
+          Incident from {clock(incident.at)}
           {incident.agentId && ` in agent ${shortId(incident.agentId)}`}: {incidentParts(incident).join(", ")}.
         </p>
       ))}

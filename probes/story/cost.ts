@@ -1,7 +1,7 @@
 /** Tokens by model and their list price: each response once, and each iteration at its own model's price. */
 
 import { groupBy, sumOf, unique } from "../collections.ts";
-import { type FactOf, factsOfKind, type Tokens, type UsagePart } from "../facts.ts";
+import { countTokens, type FactOf, factsOfKind, type Tokens, type UsagePart } from "../facts.ts";
 import { sameModel } from "../models.ts";
 import { type PriceTable, priceTokens } from "../prices.ts";
 import type { ThreadStory } from "./story.ts";
@@ -47,6 +47,13 @@ export function priceSpend(spend: readonly Spend[], prices: PriceTable): Cost {
     unpriced,
     byModel: Object.fromEntries(byModel),
   };
+}
+
+/** Responses whose token counts are missing or redacted were not free. */
+export function priceResponses(responses: readonly FactOf<"response">[], prices: PriceTable): Cost {
+  const spend = responses.flatMap(spendOf);
+  const isUncounted = responses.length > 0 && !spend.some((part) => countTokens(part) > 0);
+  return { ...priceSpend(spend, prices), ...(isUncounted && { usd: null }) };
 }
 
 /** A switch is not always a cold cache, so its cost is what the next response really wrote. */

@@ -185,3 +185,15 @@ test("uninstall leaves a pause that the user set, and needs no state folder", as
   await box.run(["uninstall", "--yes"], { env: { XDG_STATE_HOME: join(box.home, "elsewhere") } });
   expect(settingsOf(box)).toEqual(own);
 });
+
+test("a status line that the user has built around ours is not wrapped again, and uninstall names it", async ({
+  box,
+}) => {
+  await box.run(["install", "--yes"]);
+  const settings = settingsOf(box);
+  settings.statusLine.command += " | cut -c1-80";
+  box.write(SETTINGS, JSON.stringify(settings));
+  expect((await box.run(["install", "--yes"])).stdout).toBe("Already installed; nothing to change.\n");
+  expect((await box.run(["uninstall", "--yes"])).stdout).toMatch(/"statusLine" .* still runs swapwatch/);
+  expect(settingsOf(box)).toEqual({ statusLine: settings.statusLine });
+});

@@ -89,3 +89,10 @@ test("a bad upstream or a port in use gets one sentence, which repeats no secret
     /it is in use.*--port.\n$/,
   );
 });
+
+test("a second proxy that stops leaves the first one's address", async ({ box }) => {
+  const start = () => startProxyCommand(box, ["--upstream", "http://127.0.0.1:9"]);
+  const first = await start();
+  await (await start()).stop();
+  expect(JSON.parse(box.read(`${box.state}/proxy.json`)).pid).toBe(first.child.pid);
+});

@@ -183,3 +183,9 @@ test("prune deletes old sessions and journals, and they do not come back from th
   expect((await box.json(["effects", "--group-by", "session"])).rows).toMatchObject([{ session: "new", ran: 1 }]);
   expect([daemon.findings, daemon.alerts, existsSync(old), existsSync(fresh)]).toEqual([[], [], false, true]);
 });
+
+test("a tool's name matches in any case, and JSON never drops a column", async ({ box }) => {
+  stored(box, named("s").run("make"));
+  expect((await box.run(["effects", "--tool", "bash", "--list"])).stdout).toContain("make");
+  expect(await box.run(["sql", "SELECT 1 AS id, 2 AS id", "--json"])).toMatchObject({ code: 2, stdout: "" });
+});

@@ -8,7 +8,7 @@ import schema from "../../docs/report.schema.json" with { type: "json" };
 import { proportion } from "../../probes/tally.ts";
 import { RUNS } from "../support/pipeline.ts";
 import { LUNA, SOL } from "../support/responses-api.ts";
-import { jsonLines, toLines } from "../support/sandbox.ts";
+import { BIN, jsonLines, toLines } from "../support/sandbox.ts";
 import { FABLE, OPUS, SONNET } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 import { Transcript } from "../support/transcript.ts";
@@ -235,4 +235,21 @@ test.for([
     stdout: "",
     stderr: expect.stringContaining(words),
   });
+});
+
+test("a manifest replaces an earlier manifest, and never a run", async ({ box }) => {
+  const { text } = new Transcript().turn();
+  const [first, second] = ["a", "b"].map((name) => box.write(`shop/${name}.jsonl`, text));
+  expect(await box.run(["scan", "--manifest", first, second])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("is not a manifest"),
+  });
+  expect(box.read(first)).toBe(text);
+  for (const run of [first, second]) expect((await box.run(["scan", "--manifest", "m.json", run])).code).toBe(0);
+});
+
+test("output that cannot be written is one sentence, and no finding", async ({ box }) => {
+  const run = box.write("run.jsonl", new Transcript().turn().text);
+  const { code, stderr } = await box.exec("sh", ["-c", '"$@" 1</dev/null', "sh", process.execPath, BIN, "scan", run]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^swapwatch: Cannot write the output .*\n$/)]);
 });

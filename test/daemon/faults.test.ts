@@ -118,6 +118,20 @@ test.for([
   ]).toEqual([true, false, 1]);
 });
 
+test("a store that is deleted ends the daemon, with the reason", async ({ box }) => {
+  const daemon = await box.startDaemon();
+  rmSync(box.state, { recursive: true });
+  expect(await daemon.exited).toBe(1);
+  expect(daemon.stderr).toContain("was deleted or replaced while in use");
+});
+
+test("a suspended daemon is not said to be stopped", async ({ box }) => {
+  const daemon = await box.startDaemon();
+  daemon.child.kill("SIGSTOP");
+  for (const { stdout, stderr } of await Promise.all(["status", "doctor", "open"].map((command) => box.run([command]))))
+    expect(stdout + stderr).toContain(`(process ${daemon.pid}) does not answer`);
+});
+
 test("an overflowing event queue loses no alert", async ({ box }) => {
   const noise = ["a", "b"].map((name) => box.append(`-shop/${name}.txt`, ""));
   const daemon = await box.startDaemon();

@@ -155,6 +155,12 @@ test("an unknown model is unpriced, never zero, until the settings price it", ()
   expect(examine(session, { prices: { "acme-1": { input: 7, cacheRead: 0, output: 0 } } }).cost.usd).toBe(7);
 });
 
+test("a run with no token counts is unpriced, never zero", () => {
+  const redacted = new Transcript().turn(OPUS, { usage: { input_tokens: "[REDACTED]" } });
+  const resultAlone = { "run.json": toLines([{ type: "result", session_id: "s", result: "Done." }]) };
+  expect([redacted, resultAlone].map((run) => examine(run).cost.usd)).toEqual([null, null]);
+});
+
 test("an incident's cost has the cache rewritten by the switch and by the switch back", () => {
   const rewrite = { usage: { cache_creation_input_tokens: 1e6, output_tokens: 999 } };
   const session = new Transcript()

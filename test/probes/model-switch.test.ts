@@ -228,6 +228,7 @@ test.for([
   ["claude-3-5-sonnet-v2@20241022", "claude-3-5-sonnet"],
   ["anthropic/claude-4.8-opus-20260301:thinking", OPUS],
   ["databricks-claude-opus-4-8", OPUS],
+  ["Opus 4.8", OPUS],
   ["claude-opus-4-0", "claude-opus-4"],
   ["gpt-6.2-sol-2026-10-01", "gpt-6.2-sol"],
   ["Acme/Large-20260101", "Acme/Large-20260101"],
