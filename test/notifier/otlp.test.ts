@@ -1,5 +1,5 @@
 import { gunzipSync } from "node:zlib";
-import schema from "@opentelemetry/otlp-proto-exporter-base/build/src/generated/root.js";
+import schema from "@opentelemetry/otlp-transformer/build/src/generated/root.js";
 import { expect } from "vitest";
 import { readOtlpTarget } from "../../notifier/otlp/environment.ts";
 import { delivered, flagged, place, recorded } from "../support/incidents.ts";
