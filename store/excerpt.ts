@@ -12,6 +12,8 @@ export type Place = Pick<FactRow, "session" | "thread" | "position" | "line">;
 const IN_LANE = "SELECT * FROM facts WHERE session = ? AND thread = ? AND lane = ?";
 const PREVIOUS = `${IN_LANE} AND (position, line) < (?, ?) ORDER BY position DESC, line DESC LIMIT 1`;
 const NEXT = `${IN_LANE} AND (position, line) > (?, ?) ORDER BY position, line LIMIT 1`;
+const STRETCH =
+  "SELECT * FROM facts WHERE session = ? AND thread = ? AND lane IN (0, 1, 2) AND position BETWEEN ? AND ?";
 
 export function neighbour(store: Store, side: "previous" | "next", lane: Lane, place: Place): FactRow | undefined {
   return store.get<FactRow>(
@@ -47,6 +49,13 @@ function surroundingsOf(store: Store, marker: FactRow): Surroundings {
   };
 }
 
+/** What lies between a response and the one before it, and so may explain its model. */
+function leadUpTo(store: Store, response: FactRow): FactRow[] {
+  const from = neighbour(store, "previous", Lane.response, response)?.position ?? -Infinity;
+  const rows = store.all<FactRow>(STRETCH, response.session, response.thread, from, response.position);
+  return rows.filter((row) => row.lane !== Lane.response);
+}
+
 /** Whether an ordinary fact lies near enough to a marker to change a conclusion. */
 export function isNearMarker(store: Store, place: Place, id: number): boolean {
   const latest = "SELECT * FROM facts WHERE session = ? AND thread = ? AND weight >= 3 ORDER BY position DESC LIMIT 1";
@@ -63,23 +72,20 @@ export function loadExcerpt(store: Store, codec: FactCodec, session: number): Fa
     session,
   );
   const rows = new Map(weighty.map((row) => [row.key, row]));
-  const stretch =
-    "SELECT * FROM facts WHERE session = ? AND thread = ? AND lane IN (0, 1, 2) AND position BETWEEN ? AND ?";
+  const lone = weighty.filter((row) => row.weight === Weight.kept);
   const loaded = new Map<string, Surroundings>();
   for (const marker of weighty.filter((row) => row.weight >= Weight.marker).sort((a, b) => a.position - b.position)) {
     const around = surroundingsOf(store, marker);
     const last = loaded.get(marker.thread);
     const from = last && last.from <= around.from ? Math.max(around.from, last.to) : around.from;
-    for (const row of [...store.all<FactRow>(stretch, session, marker.thread, from, around.to), ...around.beyond])
+    for (const row of [...store.all<FactRow>(STRETCH, session, marker.thread, from, around.to), ...around.beyond])
       rows.set(row.key, row);
+    lone.push(...around.beyond.filter((row) => row.position > around.to));
     if (!last || around.to > last.to) loaded.set(marker.thread, around);
   }
 
-  // What comes before a thread's first response can explain the model that it starts on.
-  for (const first of weighty.filter((row) => row.lane === Lane.response && row.weight === Weight.kept)) {
-    for (const row of store.all<FactRow>(stretch, session, first.thread, -Infinity, first.position))
-      rows.set(row.key, row);
-  }
+  for (const response of lone.filter((row) => row.lane === Lane.response))
+    for (const row of leadUpTo(store, response)) rows.set(row.key, row);
 
   const facts = [...rows.values()].map((row) => codec.decode(row));
   // Calls of other tools can start or resume an agent too.

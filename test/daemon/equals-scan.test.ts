@@ -114,12 +114,14 @@ test("the same holds for random sessions, from new clients and from ones that na
     if (old) for (const row of session.rows) delete row.requestedModel;
     return expectDaemonToEqualScan(session.files, steps);
   });
-  const loanBeforeAnyAnswer = [
-    ["pick", 1],
-    ["prompt", 0],
-    ["loan", 0],
-  ];
-  await fc.assert(property, { seed: 2, numRuns: RUNS * 2, examples: [[loanBeforeAnyAnswer, true, []]] });
+  const loansAfterAPick = ["pick prompt loan", "pick loan prompt loan"].map((names) =>
+    names.split(" ").map((name) => [name, Number(name === "pick")]),
+  );
+  await fc.assert(property, {
+    seed: 2,
+    numRuns: RUNS * 2,
+    examples: loansAfterAPick.map((events) => [events, true, []]),
+  });
 }, 600_000);
 
 test("the same holds when a fork copies the history, whichever of the two is read first", async () => {
