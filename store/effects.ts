@@ -91,8 +91,21 @@ function counted(filter: EffectFilter): string {
 function localTime(quarter: number, withHour: boolean): string | null {
   if (quarter === 0) return null;
   const date = new Date(quarter * QUARTER_MS);
-  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString();
-  return withHour ? `${local.slice(0, 10)} ${local.slice(11, 13)}:00` : local.slice(0, 10);
+  const twoDigits = (part: number): string => String(part).padStart(2, "0");
+  const day = `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
+  return withHour ? `${day} ${twoDigits(date.getHours())}:00` : day;
+}
+
+/** Numbers the local days or hours, so that SQL can sum them: it knows no time zones. */
+function periodFinder(hourly: boolean): (quarter: number) => number {
+  const known = new Map<number, number>();
+  return (quarter) => {
+    const at = quarter * QUARTER_MS;
+    const period =
+      known.get(quarter) ?? Math.floor((at - new Date(at).getTimezoneOffset() * 60_000) / (hourly ? 36e5 : 864e5));
+    known.set(quarter, period);
+    return period;
+  };
 }
 
 export function addCounts(rows: readonly Counts[]): Counts {
@@ -106,8 +119,10 @@ export function countEffects(store: Store, filter: EffectFilter, by: readonly Di
   const columns = [
     ...new Set(by.map((it) => (it === "project" ? "session" : it === "day" || it === "hour" ? "quarter" : it))),
   ];
+  store.db.function("local_period", periodFinder(by.includes("hour")));
   const rows = store.all<RawCounts>(
-    `SELECT ${columns}, ${SUMS} FROM (${counted(filter)}) GROUP BY ${columns}`,
+    `SELECT ${columns}, ${SUMS} FROM (${counted(filter)})
+     GROUP BY ${columns.map((column) => (column === "quarter" ? "local_period(quarter)" : column))}`,
     valuesOf(filter),
   );
   const named = columns.includes("session")
