@@ -1,4 +1,4 @@
-import { sumOf } from "./collections.ts";
+import { sumOf, unique } from "./collections.ts";
 import {
   type AgentInfo,
   type CallInfo,
@@ -56,7 +56,7 @@ function usageSize(usage: UsagePart[]): number {
 }
 
 function union(a: string[], b: string[]): string[] {
-  return a.concat(b.filter((item) => !a.includes(item))).sort();
+  return unique([...a, ...b]).sort();
 }
 
 type Fields = Omit<ResponseInfo, "kind"> & Omit<CallInfo, "kind"> & Omit<AgentInfo, "kind"> & Omit<SessionInfo, "kind">;

@@ -88,21 +88,23 @@ function counted(filter: EffectFilter): string {
     UNION ALL ${calls} AND at >= @since AND at < @headEnds UNION ALL ${calls} AND at >= @tailStarts AND at < @until`;
 }
 
+/** The quarter's start on the local clock, in milliseconds. */
+function localStart(quarter: number): number {
+  const at = quarter * QUARTER_MS;
+  return at - new Date(at).getTimezoneOffset() * 60_000;
+}
+
 function localTime(quarter: number, withHour: boolean): string | null {
   if (quarter === 0) return null;
-  const date = new Date(quarter * QUARTER_MS);
-  const twoDigits = (part: number): string => String(part).padStart(2, "0");
-  const day = `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
-  return withHour ? `${day} ${twoDigits(date.getHours())}:00` : day;
+  const local = new Date(localStart(quarter)).toISOString();
+  return withHour ? `${local.slice(0, 10)} ${local.slice(11, 13)}:00` : local.slice(0, 10);
 }
 
 /** Numbers the local days or hours, so that SQL can sum them: it knows no time zones. */
 function periodFinder(hourly: boolean): (quarter: number) => number {
   const known = new Map<number, number>();
   return (quarter) => {
-    const at = quarter * QUARTER_MS;
-    const period =
-      known.get(quarter) ?? Math.floor((at - new Date(at).getTimezoneOffset() * 60_000) / (hourly ? 36e5 : 864e5));
+    const period = known.get(quarter) ?? Math.floor(localStart(quarter) / (hourly ? 36e5 : 864e5));
     known.set(quarter, period);
     return period;
   };

@@ -4,8 +4,8 @@ import { classifyCommand } from "../effects/classify.ts";
 import { type ExtraRule, extraToolEffect, strictest } from "../effects/rule-table.ts";
 import type { CallDescription, Effect } from "../facts.ts";
 import { canonicalModel } from "../models.ts";
+import { describeTask } from "../task.ts";
 import { digest, toLabel } from "../text.ts";
-import { describeTask } from "../twins.ts";
 import { isObject, type Json } from "./json.ts";
 
 const MAX_INPUT_DEPTH = 20;

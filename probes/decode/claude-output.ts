@@ -2,8 +2,8 @@
 
 import { own } from "../collections.ts";
 import { canonicalModel } from "../models.ts";
+import { describeTask } from "../task.ts";
 import { toLabel } from "../text.ts";
-import { describeTask } from "../twins.ts";
 import { recordsCallStarts } from "../versions.ts";
 import { addAssistantRow, type ResponseState } from "./claude-assistant.ts";
 import { addSystemRow, retractedBy } from "./claude-system.ts";

@@ -3,8 +3,8 @@
 import type { GoalInfo } from "../facts.ts";
 import { canonicalModel } from "../models.ts";
 import { OPENING_CHARS } from "../records/skim.ts";
+import { describeTask } from "../task.ts";
 import { toLabel } from "../text.ts";
-import { describeTask } from "../twins.ts";
 import { usageParts } from "./anthropic-message.ts";
 import { addAssistantRow, type ResponseState } from "./claude-assistant.ts";
 import { addSystemRow } from "./claude-system.ts";

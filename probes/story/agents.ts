@@ -2,7 +2,7 @@
 
 import { groupBy, isPresent } from "../collections.ts";
 import { compareText, type Fact, type FactOf, type Task } from "../facts.ts";
-import { describeTask } from "../twins.ts";
+import { describeTask } from "../task.ts";
 import { type DescribedCall, isDescribed, outcomeOf } from "./ledger.ts";
 
 export interface Agent {

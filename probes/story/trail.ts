@@ -1,8 +1,9 @@
-/** Follows one thread from model to model, and explains each move by what was recorded just before it. */
+/** Follows one thread from model to model, and keeps the signs that may explain each move. */
 
-import { type Fact, type FactOf, isOnlyPrintedByAgent, seenBy } from "../facts.ts";
+import { type Fact, type FactOf, isOnlyPrintedByAgent } from "../facts.ts";
 import type { Cause } from "../finding.ts";
-import { familyOf, isAlias, isOpaque, sameModel } from "../models.ts";
+import { isAlias, isOpaque, sameModel } from "../models.ts";
+import { explainMove, fits, type Signs } from "./explain.ts";
 
 export interface Move {
   from: string;
@@ -44,28 +45,6 @@ export function isOperators(cause: Cause): boolean {
 
 export function servedBy(response: FactOf<"response">): string | undefined {
   return response.handover?.to ?? response.model;
-}
-
-/** What has been recorded since the last response, and so may explain the next. */
-interface Signs {
-  choice?: { fact: FactOf<"choice">; turn: number };
-  plans: FactOf<"plan">[];
-  restart?: Fact;
-  /** These last no longer than the turn. */
-  loan?: FactOf<"loan">;
-  refusal?: { facts: Fact[]; requested?: string };
-  notice?: FactOf<"fallback">;
-  error?: FactOf<"error">;
-}
-
-function fits(choice: FactOf<"choice">, model: string): boolean {
-  return choice.models.length === 0 || choice.models.some((chosen) => sameModel(chosen, model));
-}
-
-/** opusplan plans on Opus and works on Sonnet. */
-function isPlanMove(plan: FactOf<"plan">, from: string, to: string): boolean {
-  const [planning, working] = plan.entered ? [familyOf(to), familyOf(from)] : [familyOf(from), familyOf(to)];
-  return (planning === "opus" && working === "sonnet") || (planning === "sonnet" && working === "haiku");
 }
 
 class Tracker {
@@ -156,12 +135,8 @@ class Tracker {
     const { current } = trail;
     const { mentioned } = notice;
     this.signs.notice = notice;
-    if (
-      !mentioned ||
-      trail.moves.length > 0 ||
-      (current !== undefined && (isOpaque(current) || !sameModel(current, mentioned.to)))
-    )
-      return;
+    if (!mentioned || trail.moves.length > 0) return;
+    if (current !== undefined && (isOpaque(current) || !sameModel(current, mentioned.to))) return;
     this.noteRequest(mentioned.from);
     trail.current = mentioned.from;
     if (current === undefined) return;
@@ -253,28 +228,10 @@ class Tracker {
   private arrive(model: string, fact: Fact): void {
     const { current } = this.trail;
     if (current !== undefined && !sameModel(current, model)) {
-      const [cause, ...signs] = this.explain(current, model);
+      const { left, lender, announced, previous } = this;
+      const [cause, ...signs] = explainMove(current, model, this.signs, { left, lender, announced, previous });
       this.move(model, cause, fact, signs);
     } else if (current === undefined || isAlias(current) || isOpaque(current)) this.trail.current = model;
-  }
-
-  private explain(from: string, to: string): [Cause, ...Fact[]] {
-    const { choice, loan, plans, restart, refusal, notice, error } = this.signs;
-    const picked = choice && fits(choice.fact, to);
-    const returned = this.left.some((model) => sameModel(model, to));
-    const wasAskedFor = refusal?.requested !== undefined && sameModel(refusal.requested, to);
-    const plan = plans.findLast((it) => isPlanMove(it, from, to));
-    if (refusal && !picked && !returned && !wasAskedFor) return ["refusal", ...refusal.facts];
-    if (notice && !returned) return [notice.cause, notice];
-    if (picked) return ["manual", choice.fact];
-    if (loan && sameModel(loan.model, to)) return ["manual", loan];
-    if (this.lender !== undefined && sameModel(this.lender, to)) return ["manual"];
-    if (plan) return ["plan-mode", plan];
-    if (returned) return ["restored"];
-    if (error?.cause) return [error.cause, error];
-    const { announced } = this;
-    if (announced && seenBy(announced, "output") && !sameModel(announced.model, to)) return ["upstream", announced];
-    return restart && this.previous ? ["resume", restart] : ["unknown"];
   }
 
   private move(to: string, cause: Cause, anchor: Fact, signs: Fact[]): void {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { describeTask, likeness } from "../../probes/twins.ts";
+import { describeTask } from "../../probes/task.ts";
+import { likeness } from "../../probes/twins.ts";
 
 const score = (a, b) => likeness(describeTask(...a.split(": ")), describeTask(...b.split(": ")));
 
@@ -92,6 +93,7 @@ test.for([
     "Review tables: Read the schema and check keys, indexes and constraints.",
   ],
   ["Review image: Review api/Dockerfile for layer caching.", "Review image: Review web/Dockerfile for layer caching."],
+  ["Review module: Review parser.zig for leaks.", "Review module: Review parser.lua for leaks."],
   ["Review module: Review src/a.c for leaks.", "Review module: Review src/b.c for leaks."],
   ["Count part 1: Count the rows in part 1 of 2.", "Count part 2: Count the rows in part 2 of 2."],
   [
