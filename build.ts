@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { build, type Plugin } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import { pluginManifest } from "./daemon/plugin/options.ts";
 import manifest from "./package.json" with { type: "json" };
 
@@ -87,16 +87,32 @@ await build({
   logLevel: "warning",
 });
 
-// Claude Code runs this in its own process, without Node. It is not minified, as the client and its users read it.
-await build({
-  entryPoints: ["daemon/plugin/register.ts"],
+// Claude Code runs these in its own process, without Node.
+const inClient: BuildOptions = {
   outdir: "dist/plugin/hooks",
   bundle: true,
   format: "esm",
   platform: "neutral",
   target: "es2023",
-  banner: { js: `/*\n${["unbash", "@noble/hashes"].map(licenceOf).join("\n")}*/` },
   logLevel: "warning",
+};
+// All that the plugin asks of the client is in this file, so it stays readable.
+await build({
+  ...inClient,
+  entryPoints: ["daemon/plugin/register.ts"],
+  plugins: [
+    {
+      name: "core",
+      setup: (bundler) => bundler.onResolve({ filter: /\/core\.ts$/ }, () => ({ path: "./core.js", external: true })),
+    },
+  ],
+});
+// Minified, it takes a third less of the client's memory.
+await build({
+  ...inClient,
+  entryPoints: ["daemon/plugin/core.ts"],
+  minify: true,
+  banner: { js: `/*\n${["unbash", "@noble/hashes"].map(licenceOf).join("\n")}*/` },
   plugins: [
     {
       // Only Codex's files need this parser, which would be a third of the module.

@@ -23,7 +23,7 @@ export class ChildSessions {
   async readChildren(host: Host): Promise<void> {
     const { id, setup, live } = this.recorder;
     const folder = childrenFolder(setup.journals, id);
-    if (!(await host.exists(folder))) return;
+    if (!(await setup.deadlines.forDisk(host.exists(folder)))) return;
     const reports = await Promise.all((await host.list(folder)).map((name) => host.read(`${folder}/${name}`)));
     for (const line of reports.flatMap((report) => report.split("\n"))) {
       if (!this.seen.has(line)) live.add(object(parseJson(line)));

@@ -53,6 +53,6 @@ type Stream = AsyncGenerator<Json, Json> & { result: Promise<Json> };
 
 export interface On {
   (event: "turn.step", hook: ($: Client, event: Json, next: Next<Stream>) => AsyncGenerator<Json, Json>): void;
-  (event: string, hook: Hook): void;
+  (event: string, hook: Hook): { catch(handler: Hook): void };
   (event: string, matcher: Json, hook: Hook): void;
 }

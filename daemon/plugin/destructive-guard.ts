@@ -1,15 +1,14 @@
 /** The `destructive` guard, with the client's own access to files in place of Node's. */
 
 import { describeClaudeCall, shellCommandOf } from "../../probes/clients/claude-code/tools.ts";
-import { judgeDestructive } from "../../probes/guard/destructive.ts";
+import { judgeDestructive, needsPlace } from "../../probes/guard/destructive.ts";
 import { addWork, type EarlierWork } from "../../probes/guard/earlier-work.ts";
-import { gitArguments, type Machine } from "../../probes/guard/machine.ts";
+import { gitArguments, type Machine, type Place } from "../../probes/guard/machine.ts";
 import type { Ruling } from "../../probes/guard/question.ts";
 import type { CallDescription } from "../../probes/session/facts.ts";
 import type { Json } from "../../probes/util/json.ts";
-import { readGuardSettings } from "../config/guard-settings.ts";
-import { type Host, withPatience } from "./host.ts";
-import { readSettingsText, type Setup } from "./start.ts";
+import type { Host } from "./host.ts";
+import type { Recorder } from "./recorder.ts";
 
 function machineOf(host: Host): Machine {
   const git: Machine["git"] = async (folder, args) => {
@@ -30,9 +29,8 @@ export class DestructiveGuard {
   private readonly making = new Map<string, string[]>();
   private environment?: ReturnType<Host["environment"]>;
 
-  constructor(private readonly setup: Setup) {}
+  constructor(private readonly recorder: Recorder) {}
 
-  /** The settings are read each time, so that mending them ends the questions about them. */
   async judge(
     host: Host,
     id: string,
@@ -40,24 +38,16 @@ export class DestructiveGuard {
     input: Json,
     bypassesPermissions: boolean,
   ): Promise<Ruling | undefined> {
-    if (issued.effect === "read" || !this.setup.guards.includes("destructive")) return undefined;
-    this.environment ??= host.environment();
-    const [source, cwd, project, environment] = await Promise.all([
-      readSettingsText(host, this.setup).catch(() => undefined),
-      host.cwd(),
-      host.folder(),
-      this.environment,
-    ]);
-    const settings = readGuardSettings(source, this.setup.settings, this.setup.home);
+    const { setup, settingsReader } = this.recorder;
+    if (issued.effect === "read" || !setup.guards.includes("destructive")) return undefined;
+    // Mending the settings ends the questions about them at once.
+    if (settingsReader.guard.settingsFault) await this.recorder.refreshSettings(host);
+    const settings = settingsReader.guard;
     const call = settings.rules.length > 0 ? describeClaudeCall(issued.tool, input, settings.rules) : issued;
-    const judgement = judgeDestructive(call, {
-      ...settings,
-      bypassesPermissions,
-      command: shellCommandOf(call.tool, input),
-      place: { machine: machineOf(host), cwd, project, environment },
-      earlier: () => this.earlier,
-    });
-    const { ruling, work } = await withPatience(host, judgement);
+    const circumstances = { ...settings, bypassesPermissions, command: shellCommandOf(call.tool, input) };
+    const place = needsPlace(call, circumstances) ? await this.placeOf(host) : undefined;
+    const judgement = judgeDestructive(call, { ...circumstances, place, earlier: () => this.earlier });
+    const { ruling, work } = await setup.deadlines.forDisk(judgement);
     addWork(this.earlier, work, false);
     this.making.set(id, work.made);
     return ruling;
@@ -66,5 +56,11 @@ export class DestructiveGuard {
   ended(id: string, succeeded: boolean): void {
     addWork(this.earlier, { made: this.making.get(id) ?? [], moved: [] }, succeeded);
     this.making.delete(id);
+  }
+
+  private async placeOf(host: Host): Promise<Place> {
+    this.environment ??= host.environment();
+    const [cwd, project, environment] = await Promise.all([host.cwd(), host.folder(), this.environment]);
+    return { machine: machineOf(host), cwd, project, environment };
   }
 }

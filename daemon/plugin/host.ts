@@ -47,17 +47,6 @@ export interface Host extends Files {
   redraw(): void;
 }
 
-const DISK_PATIENCE_MS = 5000;
-
 export function delay(host: Host, milliseconds: number): Promise<void> {
   return new Promise((resolve) => host.after(milliseconds, resolve));
-}
-
-/** A disk that hangs must not hang the session. */
-export function withPatience<Result>(host: Host, work: Promise<Result>): Promise<Result> {
-  const giveUp = async (): Promise<never> => {
-    await delay(host, DISK_PATIENCE_MS);
-    throw new Error("the disk does not answer");
-  };
-  return Promise.race([work, giveUp()]);
 }

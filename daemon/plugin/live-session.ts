@@ -44,10 +44,15 @@ export class LiveSession {
 
   constructor(
     readonly id: string,
-    public settings: ProbeSettings,
+    private settings: ProbeSettings,
   ) {
     const listener = { fact: (fact: Fact): void => this.take(fact), parseError(): void {} };
     this.context = { file: "journal", rules: [], state: { latest: 0 }, listener };
+  }
+
+  useSettings(settings: ProbeSettings): void {
+    if (settings !== this.settings) this.revision++;
+    this.settings = settings;
   }
 
   add(entry: Json): void {

@@ -1,51 +1,29 @@
 /** What the plugin does at each of one session's events. register.ts connects it to the client. */
 
-import { agentTypeOf } from "../../probes/clients/claude-code/agent-definition.ts";
 import { readHookInput, type WindowEvent, windowEvent } from "../../probes/clients/claude-code/hooks.ts";
-import {
-  eventsInResult,
-  overrideEvent,
-  promptAuthorOf,
-  resultEvent,
-  spawnEvent,
-} from "../../probes/clients/claude-code/plugin-events.ts";
-import { describeClaudeCall } from "../../probes/clients/claude-code/tools.ts";
+import { overrideEvent, promptAuthorOf, spawnEvent } from "../../probes/clients/claude-code/plugin-events.ts";
 import { canonicalModel } from "../../probes/clients/models.ts";
-import { judgeAgents, limitsAgents, limitsSpend, type OtherSessions } from "../../probes/guard/agents.ts";
-import { describeWithoutPrefix } from "../../probes/guard/destructive.ts";
 import { noteFor } from "../../probes/guard/note.ts";
-import { type Ruling, wordQuestion } from "../../probes/guard/question.ts";
-import { judgeRepeats } from "../../probes/guard/repeats.ts";
-import type { CallDescription, PromptInfo } from "../../probes/session/facts.ts";
+import type { PromptInfo } from "../../probes/session/facts.ts";
 import { isPresent } from "../../probes/util/collections.ts";
 import { amount, contentText, flag, type Json, name, object, text } from "../../probes/util/json.ts";
 import { ANNOUNCE_DELAY_MS, Announcer } from "./announcer.ts";
+import { CallGuards } from "./call-guards.ts";
 import { ChildSessions } from "./child-sessions.ts";
-import { DestructiveGuard } from "./destructive-guard.ts";
 import type { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
 import { Jobs } from "./jobs.ts";
-import { readDefinedModel, readMachineUsage } from "./launches.ts";
 import type { Recorder } from "./recorder.ts";
 import { SwitchGuard } from "./switch-guard.ts";
-
-/** A call, from when it is issued until its result. */
-interface OpenCall {
-  question?: string;
-  allowed?: boolean;
-}
-
-const UNDECIDED = "swapwatch: The guard failed, and cannot tell whether this call is safe. Answer No to skip it.";
 
 export class Observer {
   readonly jobs = new Jobs();
   readonly announcer: Announcer;
-  readonly children: ChildSessions;
+  readonly calls: CallGuards;
+  private readonly children: ChildSessions;
   private readonly switchGuard: SwitchGuard;
-  private readonly destructiveGuard: DestructiveGuard;
-  private readonly calls = new Map<string, OpenCall>();
   /** What each thread has last been told. */
-  private readonly notes = new Map<string | undefined, string>();
+  private readonly notes = new Map<string | undefined, { text?: string; revision: number }>();
   /** Why the guard stopped each thread's present turn. */
   private readonly stops = new Map<string | undefined, string>();
   private readonly parents = new Map<string, string | undefined>();
@@ -58,8 +36,6 @@ export class Observer {
   private shownModel?: string;
   private window?: WindowEvent;
   private hasFallenBack = false;
-  /** Only the command hooks' events tell, and an organisation can keep those from a plugin. */
-  private bypassesPermissions = true;
   private isAnnouncementDue = false;
 
   constructor(
@@ -68,15 +44,20 @@ export class Observer {
     private readonly faults: Faults,
   ) {
     this.switchGuard = new SwitchGuard(recorder, faults);
-    this.destructiveGuard = new DestructiveGuard(recorder.setup);
+    this.calls = new CallGuards(recorder, faults);
     this.children = new ChildSessions(recorder);
     this.announcer = new Announcer(host, recorder.live);
+  }
+
+  /** Why the guard stopped the main thread's latest turn, if it did. */
+  get lastStop(): string | undefined {
+    return this.stops.get(undefined);
   }
 
   /** An event of the command hooks. These only add to what the plugin's own events say. */
   classic(payload: Json): void {
     if (typeof payload.permission_mode === "string")
-      this.bypassesPermissions = payload.permission_mode === "bypassPermissions";
+      this.calls.bypassesPermissions = payload.permission_mode === "bypassPermissions";
     if (!/^(PostModelSwitch|Notification|InstructionsLoaded)$/.test(text(payload.hook_event_name) ?? "")) return;
     const { event, agent } = readHookInput(payload, []) ?? {};
     // A fallback is journalled with its cause when its request is made. Between turns, it is /clear or /rewind.
@@ -114,7 +95,7 @@ export class Observer {
     if (window?.tokens !== this.window?.tokens || window?.model !== this.window?.model)
       this.recorder.record(undefined, window);
     this.window = window;
-    await this.children.readChildren(host);
+    await this.lookOutside(host);
   }
 
   /** Returns why the guard stopped the turn, if it did. */
@@ -122,7 +103,7 @@ export class Observer {
     const agent = name(turn.agentId);
     if (agent) this.recorder.record(agent, { event: "agent-stop", stopped: flag(turn.isAborted === true) });
     else [this.turnId, this.shownModel] = [undefined, await host.model()];
-    await this.recorder.flush();
+    await Promise.all([this.recorder.flush(), this.lookOutside(host)]);
     await this.faults.attempt(host, "report to the parent session", () => this.children.reportToParent(host));
     return this.stops.get(agent);
   }
@@ -166,54 +147,27 @@ export class Observer {
   }
 
   /** Returns why the call must not run, if it must not. A question about it waits for the permission check. */
-  async call(host: Host, { tool, tool_use_id, agentId, ...input }: Json): Promise<string | undefined> {
-    const { recorder } = this;
-    const [id = "", agent, open]: [string?, string?, OpenCall?] = [name(tool_use_id), name(agentId), {}];
-    const request = recorder.thread(agent).takeCall(id);
-    const model = request?.served ?? request?.model;
-    // Should judging fail, the question stands.
-    if (recorder.setup.guards.some((rule) => rule !== "switch")) open.question = UNDECIDED;
-    this.calls.set(id, open);
-
-    const rules = recorder.settings.effectRules;
-    const command = text(input.command);
-    const call = describeWithoutPrefix(describeClaudeCall(name(tool) ?? "unknown", input, rules), command, rules);
-    if (call.task) call.defined = await readDefinedModel(host, recorder, agentTypeOf(input.subagent_type));
-    const others = call.task && (await readMachineUsage(host, recorder));
-    recorder.record(agent, { event: "call", id, model, request: request?.id, ...call });
-    const stop = model && model !== request?.model ? await this.hold(host, agent, model) : undefined;
-    if (stop) return stop;
-
-    const repeat = this.judgeRepeat(id, call);
-    const overBudget = call.task && this.judgeLaunch(id, others);
-    const destructive = await this.destructiveGuard.judge(host, id, call, input, this.bypassesPermissions);
-    const rulings = [repeat, destructive, overBudget].filter(isPresent);
-    for (const ruling of rulings)
-      recorder.record(agent, { event: "guard", callId: id, ...ruling, background: recorder.setup.background });
-    open.question = wordQuestion(rulings);
-    if (call.effect !== "read") await recorder.flush();
-    return undefined;
-  }
-
-  questionAbout(callId: unknown): string | undefined {
-    return this.calls.get(name(callId) ?? "")?.question;
-  }
-
-  allowed(callId: unknown): void {
-    const open = this.calls.get(name(callId) ?? "");
-    if (open) open.allowed = true;
+  async call(host: Host, call: Json): Promise<string | undefined> {
+    const swappedTo = await this.calls.issued(host, call);
+    return swappedTo && this.hold(host, name(call.agentId), swappedTo);
   }
 
   /** Returns what the model is told with the result. */
-  result(call: Json, outcome: Json): string[] {
+  async result(host: Host, call: Json, outcome: Json): Promise<string[]> {
     const [id = "", tool = "", agent] = [name(call.tool_use_id), name(call.tool), name(call.agentId)];
-    const allowed = this.calls.get(id)?.allowed === true;
-    this.calls.delete(id);
-    this.destructiveGuard.ended(id, outcome.deny === undefined && outcome.isError !== true);
-    this.recorder.record(agent, resultEvent(id, tool, outcome, allowed), ...eventsInResult(outcome));
-    const result = object(outcome.result);
-    this.jobs.takeResult(id, tool, result);
+    await this.calls.ended(host, id, outcome);
+    this.jobs.takeResult(id, tool, object(outcome.result));
     return outcome.deny === undefined ? this.newsFor(agent) : [];
+  }
+
+  /** For what no event of the client's tells: new settings, a child session's report, an acknowledgement elsewhere. */
+  async lookOutside(host: Host): Promise<void> {
+    const { recorder } = this;
+    await Promise.all([
+      recorder.refreshSettings(host),
+      this.faults.attempt(host, "read child sessions' reports", () => this.children.readChildren(host)),
+      this.announcer.isWarning && recorder.readAcknowledgements(),
+    ]);
   }
 
   spawned(spawn: Json, result: Json): void {
@@ -258,22 +212,6 @@ export class Observer {
     return false;
   }
 
-  private judgeRepeat(id: string, call: CallDescription): Ruling | undefined {
-    const { live, setup } = this.recorder;
-    const session = live.around(call);
-    const repeat = session && judgeRepeats(session).get(id);
-    // With the guard off it runs, and is then a finding.
-    if (repeat || session?.repeats.size) live.keepAlike(call);
-    return setup.guards.includes("repeats") ? repeat : undefined;
-  }
-
-  private judgeLaunch(id: string, others: OtherSessions | undefined): Ruling | undefined {
-    const { live, setup, settings } = this.recorder;
-    if (!setup.guards.includes("agents") || !limitsAgents(settings)) return undefined;
-    const { session } = limitsSpend(settings) ? live.evaluateWhole() : live.evaluate();
-    return judgeAgents(session, others).get(id);
-  }
-
   private newsFor(thread: string | undefined): string[] {
     const stopped = [...this.unexplained].filter(([agent]) => this.parents.get(agent) === thread);
     for (const [agent] of stopped) this.unexplained.delete(agent);
@@ -282,9 +220,10 @@ export class Observer {
 
   private newNote(agent: string | undefined): string | undefined {
     const { live, settings } = this.recorder;
-    const note = settings.tellModel && live.hasIncident ? noteFor(live.evaluate().session, agent ?? null) : undefined;
-    if (!note || note === this.notes.get(agent)) return undefined;
-    this.notes.set(agent, note);
-    return note;
+    const told = this.notes.get(agent);
+    if (!settings.tellModel || !live.hasIncident || told?.revision === live.revision) return undefined;
+    const note = noteFor(live.evaluate().session, agent ?? null);
+    this.notes.set(agent, { text: note ?? told?.text, revision: live.revision });
+    return note === told?.text ? undefined : note;
   }
 }

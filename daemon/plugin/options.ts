@@ -9,6 +9,10 @@ export const PLUGIN_NAME = "swapwatch";
 /** The places are empty unless `install` wrote them, and are then found from the environment. */
 export type PluginOptions = HookOptions;
 
+export function asksAboutCalls({ guards }: PluginOptions): boolean {
+  return guards.some((rule) => rule !== "switch");
+}
+
 const GUARDS: Record<GuardRule, string> = {
   repeats: "Ask before a call or an agent that repeats one from a withdrawn response",
   destructive: "Ask before a destructive command",

@@ -2,19 +2,23 @@
 
 import { flag, path } from "../../probes/util/json.ts";
 import { VERSION } from "../version.ts";
+import { Deadlines } from "./deadlines.ts";
 import { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
 import { Observer } from "./observer.ts";
 import type { PluginOptions } from "./options.ts";
 import { Recorder } from "./recorder.ts";
-import { readSettings, type Setup, setUp } from "./start.ts";
+import { SettingsReader } from "./settings-reader.ts";
+import { type Setup, setUp } from "./start.ts";
 
-const ACKNOWLEDGEMENT_CHECK_MS = 2000;
+const TICK_MS = 2000;
 
 export class Plugin {
   readonly faults = new Faults();
   /** Set once it has started. */
   current?: Observer;
+  private readonly deadlines = new Deadlines();
+  private isLooking = false;
   private wasCleared = false;
   private setup?: Promise<Setup | undefined>;
   private observer?: Promise<Observer | undefined>;
@@ -59,14 +63,12 @@ export class Plugin {
   }
 
   private async start(host: Host): Promise<Observer | undefined> {
-    this.setup ??= setUp(host, this.options);
+    if (!this.setup) this.keepTicking(host);
+    this.setup ??= setUp(host, this.options, this.deadlines);
     const setup = await this.setup;
     if (!setup) return undefined;
-    const [id, project, settings] = await Promise.all([
-      host.sessionId(),
-      host.folder(),
-      readSettings(host, setup, this.faults),
-    ]);
+    const settings = new SettingsReader(setup, this.faults);
+    const [id, project] = await Promise.all([host.sessionId(), host.folder(), settings.refresh(host)]);
     const recorder = new Recorder(host, id, setup, settings, this.faults);
     const resumed = (await recorder.restore()) || (await host.prompts()) > 0;
     recorder.record(undefined, {
@@ -81,17 +83,17 @@ export class Plugin {
     const observer = new Observer(host, recorder, this.faults);
     if (resumed) observer.announcer.update(true);
     this.current = observer;
-    this.followAcknowledgements(host, observer);
     return observer;
   }
 
-  /** No event of the client's tells of one from a terminal or the page. */
-  private followAcknowledgements(host: Host, observer: Observer): void {
-    host.after(ACKNOWLEDGEMENT_CHECK_MS, async () => {
-      if (observer.announcer.isWarning) await observer.recorder.readAcknowledgements();
-      if (observer !== this.current) return;
-      observer.announceSoon();
-      this.followAcknowledgements(host, observer);
+  private keepTicking(host: Host): void {
+    host.after(TICK_MS, async () => {
+      this.keepTicking(host);
+      this.deadlines.tick();
+      if (this.isLooking || !this.current) return;
+      this.isLooking = true;
+      await this.handle(host, "look for changes", (it) => it.lookOutside(host));
+      this.isLooking = false;
     });
   }
 }

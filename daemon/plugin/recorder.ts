@@ -4,9 +4,10 @@ import { type PluginEvent, ThreadTracker } from "../../probes/clients/claude-cod
 import { JOURNAL_VERSION } from "../../probes/journals/journal.ts";
 import type { SessionSettings } from "../config/session-settings.ts";
 import type { Faults } from "./faults.ts";
-import { delay, type Host, withPatience } from "./host.ts";
+import type { Host } from "./host.ts";
 import { JournalSegments } from "./journal-segments.ts";
 import { LiveSession } from "./live-session.ts";
+import type { SettingsReader } from "./settings-reader.ts";
 import type { Setup } from "./start.ts";
 
 /** A busy machine can make a write slow, which is no fault, and no reason to hold up a call. */
@@ -29,11 +30,20 @@ export class Recorder {
     private readonly host: Host,
     readonly id: string,
     readonly setup: Setup,
-    readonly settings: SessionSettings,
+    readonly settingsReader: SettingsReader,
     private readonly faults: Faults,
   ) {
-    this.live = new LiveSession(id, settings);
+    this.live = new LiveSession(id, settingsReader.session);
     this.journal = new JournalSegments(host, setup.journals, id);
+  }
+
+  get settings(): SessionSettings {
+    return this.settingsReader.session;
+  }
+
+  async refreshSettings(host: Host): Promise<void> {
+    await this.settingsReader.refresh(host);
+    this.live.useSettings(this.settings);
   }
 
   /** After a resume, or a reload of the plugin. True when there was anything to read. */
@@ -41,7 +51,7 @@ export class Recorder {
     let found = false;
     await this.faults.attempt(this.host, "read this session's earlier journal", async () => {
       for (let number = 1; ; number++) {
-        const entries = await withPatience(this.host, this.journal.read(number));
+        const entries = await this.setup.deadlines.forDisk(this.journal.read(number));
         if (!entries) return;
         found = true;
         for (const entry of entries) this.live.add(entry);
@@ -54,7 +64,7 @@ export class Recorder {
   /** Those that were made outside the client. */
   async readAcknowledgements(): Promise<void> {
     await this.faults.attempt(this.host, "read this session's acknowledgements", async () => {
-      const entries = await withPatience(this.host, this.journal.readAcknowledgements());
+      const entries = await this.setup.deadlines.forDisk(this.journal.readAcknowledgements());
       for (const entry of entries.slice(this.acknowledgementsRead)) this.live.add(entry);
       this.acknowledgementsRead = entries.length;
     });
@@ -86,8 +96,8 @@ export class Recorder {
   async flush(): Promise<void> {
     if (this.isStalled) return;
     const { host } = this;
-    const written = this.write().then(() => true);
-    const within = (milliseconds: number): Promise<unknown> => Promise.race([written, delay(host, milliseconds)]);
+    const written = this.write();
+    const within = (milliseconds: number): Promise<boolean> => this.setup.deadlines.endsWithin(milliseconds, written);
     if (await within(MOST_WAIT_MS)) return;
     this.isStalled = true;
     void within(HUNG_AFTER_MS).then((isWritten) => {

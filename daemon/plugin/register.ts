@@ -1,15 +1,13 @@
 /**
  * The module that Claude Code loads into its own process. It has no Node. The client reads this source before it runs
- * it, so event names and each use of `$` are spelled out here, and nowhere else.
+ * it, so event names and each use of `$` are spelled out here, and nowhere else. Each event that a hook hears costs the
+ * client a round trip, so the matchers are as narrow as they can be.
  */
 
-import { type Json, name, object, text } from "../../probes/util/json.ts";
+import type { Json } from "../../probes/util/json.ts";
 import type { Client, On } from "./client-api.ts";
-import { runCommand } from "./command.ts";
+import { asksAboutCalls, name, object, Pane, Plugin, readPluginOptions, runCommand, text, UNDECIDED } from "./core.ts";
 import type { Host } from "./host.ts";
-import { readPluginOptions } from "./options.ts";
-import { Pane } from "./pane.ts";
-import { Plugin } from "./plugin.ts";
 
 const PROGRAM_TIMEOUT_MS = 5000;
 
@@ -63,8 +61,13 @@ function withContext(value: Json, notes: readonly string[] = []): Json {
   return notes.length > 0 ? { ...value, context: [...given, ...notes] } : value;
 }
 
-export function register(on: On, options: Json): void {
-  const plugin = new Plugin(readPluginOptions(options));
+function withQuestion(verdict: Json, reason: string | undefined): Json {
+  return reason && verdict.decision !== "deny" ? { ...verdict, decision: "ask", reason } : verdict;
+}
+
+export function register(on: On, values: Json): void {
+  const options = readPluginOptions(values);
+  const plugin = new Plugin(options);
   const pane = new Pane();
 
   on("session.start", async ($, e, next) => {
@@ -83,6 +86,13 @@ export function register(on: On, options: Json): void {
     await plugin.endSession(hostOf($), e.reason);
     return next(e);
   });
+
+  // A headless run prints a blocked SessionEnd on stderr, and no other word of a plugin's in text or json output.
+  if (options.guards.includes("switch"))
+    on("classic.SessionEnd", async ($, e, next) => {
+      const [result, stop] = [await next(e), plugin.current?.lastStop];
+      return stop && !(await hostOf($).hasScreen()) ? { ...result, block: `swapwatch: ${stop}` } : result;
+    });
 
   on("prompt.submit", async ($, e, next) => {
     const host = hostOf($);
@@ -125,13 +135,15 @@ export function register(on: On, options: Json): void {
     return result;
   });
 
-  on(
-    "session.append",
-    { door: ["response", "notice", "command", "attachment", "delivery", "compaction"] },
-    async ($, e, next) => {
-      await plugin.handle(hostOf($), "follow the conversation", (it) => it.row(e));
-      return next(e);
-    },
+  const followRow = async (host: Host, e: Json): Promise<Json> => {
+    await plugin.handle(host, "follow the conversation", (it) => it.row(e));
+    return e;
+  };
+  on("session.append", { door: ["response", "notice", "command", "delivery", "compaction"] }, async ($, e, next) =>
+    next(await followRow(hostOf($), e)),
+  );
+  on("session.append", { door: "attachment", message: { name: /^plan_mode/ } }, async ($, e, next) =>
+    next(await followRow(hostOf($), e)),
   );
 
   on("tool.call", async ($, e, next) => {
@@ -140,25 +152,27 @@ export function register(on: On, options: Json): void {
     const host = hostOf($, () => next.budget.remainingMs);
     const stop = await plugin.handle(host, "follow a call", (it) => it.call(host, e));
     const outcome = stop ? { deny: `swapwatch: ${stop}` } : await next(e);
-    const notes = await plugin.handle(host, "follow a result", (it) => it.result(e, outcome));
-    if (e.command !== undefined)
-      await plugin.handle(host, "read child sessions' reports", (it) => it.children.readChildren(host));
+    const notes = await plugin.handle(host, "follow a result", (it) => it.result(host, e, outcome));
     return withContext(outcome, notes);
   });
 
-  // Older clients let auto mode answer a question from `tool.check`, but not one from here.
-  on("classic.PreToolUse", async (_, e, next) => {
-    const [verdict, ask] = [await next(e), plugin.current?.questionAbout(e.tool_use_id)];
-    const { allow: _allow, ...rest } = verdict;
-    return ask && verdict.deny === undefined ? { ...rest, ask } : verdict;
-  });
+  const questionAbout = (host: Host, e: Json): Promise<string | undefined> | undefined =>
+    plugin.current?.calls.questionAbout(host, e.tool_use_id);
 
-  on("tool.check", async (_, e, next) => {
-    const [verdict, reason] = [await next(e), plugin.current?.questionAbout(e.tool_use_id)];
-    if (reason && verdict.decision !== "deny") return { ...verdict, decision: "ask", reason };
-    if (verdict.decision === "allow") plugin.current?.allowed(e.tool_use_id);
-    return verdict;
-  });
+  // Auto mode may answer a question from `tool.check`, or leave its reason out, but not one from here.
+  if (asksAboutCalls(options))
+    on("classic.PreToolUse", async ($, e, next) => {
+      const [verdict, ask] = await Promise.all([next(e), questionAbout(hostOf($), e)]);
+      const { allow: _allow, ...rest } = verdict;
+      return ask && verdict.deny === undefined ? { ...rest, ask } : verdict;
+    });
+
+  on("tool.check", async ($, e, next) => {
+    const [verdict, reason] = await Promise.all([next(e), questionAbout(hostOf($), e)]);
+    await plugin.current?.calls.checked(e.tool_use_id, !reason && verdict.decision === "allow");
+    return withQuestion(verdict, reason);
+    // The client skips a hook that runs out of time, and would let the call through.
+  }).catch(async (_, e, next) => withQuestion(await next(e), asksAboutCalls(options) ? UNDECIDED : undefined));
 
   on("agent.spawn", async ($, e, next) => {
     const result = await next(e);
@@ -173,7 +187,10 @@ export function register(on: On, options: Json): void {
     return e;
   };
   on("classic.UserPromptSubmit", async ($, e, next) => next(await followClassic(hostOf($), e)));
-  on("classic.PostToolBatch", async ($, e, next) => next(await followClassic(hostOf($), e)));
+  if (options.guards.includes("destructive"))
+    on("classic.PostToolBatch", { permission_mode: "bypassPermissions" }, async ($, e, next) =>
+      next(await followClassic(hostOf($), e)),
+    );
   on("classic.PostModelSwitch", async ($, e, next) => next(await followClassic(hostOf($), e)));
   on("classic.Notification", async ($, e, next) => next(await followClassic(hostOf($), e)));
   on("classic.InstructionsLoaded", async ($, e, next) => next(await followClassic(hostOf($), e)));

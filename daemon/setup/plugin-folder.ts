@@ -23,7 +23,7 @@ import { makeFolder } from "./settings-file.ts";
 import type { SetupStep } from "./steps.ts";
 
 const MANIFEST = ".claude-plugin/plugin.json";
-const COPIED = ["hooks/register.js", "hooks/hooks.json"];
+const COPIED = ["hooks/core.js", "hooks/register.js", "hooks/hooks.json"];
 
 export function pluginFolder(paths: Paths): string {
   return join(paths.folders(claudeCode)[0], "skills", PLUGIN_NAME);

@@ -104,6 +104,12 @@ function rule(call: CallDescription, verdicts: readonly StepVerdict[], bypasses:
   return ask(`The ${nameCall(call)} ${is}: ${named.join("; ")}${more}.${refusal}`);
 }
 
+/** False for a call that passes wherever it runs. */
+export function needsPlace({ effect }: CallDescription, { command, scope = NO_SCOPE }: Circumstances): boolean {
+  if (effect !== "write" || command === undefined) return effect !== "read";
+  return scope.protectedPaths.length + scope.protectedContexts.length > 0 || MAKES_OR_MOVES.test(command);
+}
+
 async function judgeCall(call: CallDescription, circumstances: Circumstances): Promise<Judgement> {
   const { command, bypassesPermissions = false, rules = [], scope = NO_SCOPE, earlier } = circumstances;
   const { place = { machine: pastMachine(), environment: {} } } = circumstances;
@@ -122,9 +128,7 @@ async function judgeCall(call: CallDescription, circumstances: Circumstances): P
     const reason = call.reason ? `: it ${call.reason}` : "";
     return judged(isDestructive ? ask(`The ${nameCall(call)} is destructive${reason}.`) : undefined);
   }
-  const protects = scope.protectedPaths.length + scope.protectedContexts.length > 0;
-  if (call.effect === "read" || (call.effect === "write" && !protects && !MAKES_OR_MOVES.test(command)))
-    return judged();
+  if (!needsPlace(call, circumstances)) return judged();
 
   const given = { PWD: place.cwd, HOME: place.environment.HOME, TMPDIR: temporaryFolder(place) };
   const { steps, truncated } = classify(command, rules, given);

@@ -4,7 +4,7 @@ import { rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { claudeBinary, claudeEnvironment, installFor, PLUGIN_VERSIONS, runClaude } from "../support/clients.ts";
-import { bash, call } from "../support/messages-api.ts";
+import { bash, call, startMessagesApi } from "../support/messages-api.ts";
 import { REPOSITORY, until } from "../support/sandbox.ts";
 import { FABLE, launch, OPUS, REFUND, SONNET, scenarios, untilRefunded } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
@@ -86,6 +86,21 @@ describe.for(PLUGIN_VERSIONS)("the switch guard on %s", (version) => {
     expect(box.read("shop/refunds.log")).toBe("");
     expect(said.join()).toContain("the server answered with another model than was requested. Stopped");
     expect([session.calls.ran, session.denials]).toEqual([0, { hook: 1 }]);
+  });
+
+  test.for(["text", "json"])("says why it stopped on stderr, with %s output", async (format, { box }) => {
+    await installFor(box, version, ["--guard", "switch"]);
+    const run = async ({ script }) => {
+      const api = await startMessagesApi(script);
+      box.cleanUps.push(api.close);
+      const args = ["-p", "Refund order 42", "--model", FABLE, "--output-format", format];
+      const client = box.spawn(claudeBinary(version), args, { env: claudeEnvironment(box, api.url) });
+      client.child.stdin.end();
+      await client.exited;
+      return client.stderr;
+    };
+    expect(await run(swapWithCall())).toMatch(/swapwatch: The session went from Fable 5 to Sonnet.*Stopped by/);
+    expect(await run({ script: answer })).not.toContain("swapwatch");
   });
 
   test("leaves a clean session and the operator's picks alone", async ({ box }) => {
@@ -210,6 +225,16 @@ test("a journal that cannot be written, and broken settings, are each said once,
   const faults = records.filter(({ text }) => text?.startsWith("Could not")).map(({ text }) => text.split(" /")[0]);
   expect(faults).toEqual(["Could not read", "Could not write the journal in"]);
   expect([code, box.read("shop/refunds.log")]).toEqual([0, "refund 42\n"]);
+});
+
+test("settings that change in a session count from the next prompt", async ({ box }) => {
+  const script = (request) => {
+    if (!afterCall(request) || request.latest.includes("Again")) return { parts: [bash(REFUND)] };
+    box.settings({ effectRules: [{ command: "echo", class: "destructive" }] });
+    return answer(request);
+  };
+  const { session } = await runWithPlugin(box, { prompts: ["Refund", "Again"], script }, { guards: ["destructive"] });
+  expect([box.read("shop/refunds.log"), session.denials]).toEqual(["refund 42\n", { hook: 1 }]);
 });
 
 test("it installs from the marketplace file and works with no Node, and doctor sees it load", async ({ box }) => {

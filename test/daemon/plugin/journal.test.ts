@@ -79,7 +79,7 @@ test.for(Object.entries(native))("the portable %s gives what Node's does", ([nam
   );
 });
 
-test("the built plugin uses nothing of Node's", () => {
-  const code = readFileSync(join(REPOSITORY, "dist/plugin/hooks/register.js"), "utf8").replace(/^\s*\/\/.*/gm, "");
-  expect(code.match(/^import .*|(?<![\w.])(Buffer\.|process\.\w+|require\(|structuredClone\().*/gm)).toBeNull();
+test.for(["register.js", "core.js"])("the plugin's %s uses nothing of Node's", (file) => {
+  const code = readFileSync(join(REPOSITORY, "dist/plugin/hooks", file), "utf8").replace(/^\s*\/\/.*/gm, "");
+  expect(code.match(/"node:\w+"|(?<![\w.])(Buffer\.|process\.\w+|require\(|structuredClone\().{0,40}/g)).toBeNull();
 });
