@@ -91,7 +91,8 @@ export async function auditAll(
   // A pipe cannot be read a second time.
   const isSplit = shares >= 2 && inputs.every(({ isFile }) => isFile);
   const batches = isSplit ? splitBySession(inputs) : [[...inputs]];
-  const work = { batches, options, counters: new BigInt64Array(new SharedArrayBuffer(16)) };
+  const counters = new BigInt64Array(new SharedArrayBuffer(16));
+  const work = { batches, options: { ...options, outlinesCalls: isSplit }, counters };
   const threads = Math.min(shares, batches.length, availableParallelism(), MOST_THREADS);
   const others = Array.from({ length: threads - 1 }, () => inAnotherThread(work));
   const taken = new Map(

@@ -16,6 +16,8 @@ import { type FileSummary, type Reading, readInput } from "./read-input.ts";
 export interface AuditOptions {
   settings: ProbeSettings;
   hash: boolean;
+  /** Quicker, and the files are read a second time where that is not enough. */
+  outlinesCalls?: boolean;
   expectations?: Expectation[];
   /** For the files in archives. */
   exclude?: { patterns: readonly string[]; roots: readonly string[] };
@@ -55,11 +57,12 @@ function claimsOf(readings: readonly Reading[]): string[] {
 
 export async function auditBatch(
   inputs: readonly Input[],
-  { settings, hash, expectations = [], exclude }: AuditOptions,
+  given: AuditOptions,
   onRead?: (bytes: number) => void,
 ): Promise<Audit> {
+  const { settings, hash, outlinesCalls, expectations = [], exclude } = given;
   const isExcluded = exclude && (await matcherOf(exclude.patterns, exclude.roots));
-  const options = { ...decodeOptions(settings), hash, isExcluded };
+  const options = { ...decodeOptions(settings), hash, isExcluded, outlinesCalls };
   const readings: Reading[] = [];
   for (const input of inputs) for (const reading of await readInput(input, options, onRead)) readings.push(reading);
   applyPlans(readings);
@@ -75,10 +78,11 @@ export async function auditBatch(
     const sources = [...joined.readings];
     const files = sources.map(({ input }) => input.path);
     const cutOff = sources.filter((it) => it.cutOff.has(id)).map(({ input }) => input.path);
-    const { report, runs } = auditSession(
+    const { report, runs, usesCallDetails } = auditSession(
       { id, facts, parts, files, cutOff, name: sources[0]?.names.get(id) },
       { settings, expectedFor: (paths, name) => expectedModels(expectations, paths, name) },
     );
+    if (outlinesCalls && usesCallDetails) return auditBatch(inputs, { ...given, outlinesCalls: false });
     audit.sessions.push(report);
     for (const run of runs) audit.runs.push(run);
     if (isInProgress(runs, joined)) audit.inProgress.push(id);

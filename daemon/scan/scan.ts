@@ -76,7 +76,11 @@ function checkPatternsMatch(expectations: readonly Expectation[], runs: readonly
 }
 
 /** Its run has no requested model, so that it cannot lower any model's refusal rate. */
-function lostRun(file: string, settings: ProbeSettings, expectations: readonly Expectation[]): AuditedSession {
+function lostRun(
+  file: string,
+  settings: ProbeSettings,
+  expectations: readonly Expectation[],
+): Pick<AuditedSession, "report" | "runs"> {
   const source = { id: `unread:${file}`, facts: new Map(), files: [file] };
   const { report, runs } = auditSession(source, {
     settings,

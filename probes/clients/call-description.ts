@@ -87,6 +87,15 @@ function judgeCommand(tool: string, command: string, rules: readonly ExtraRule[]
   };
 }
 
+/** Enough to count a command by. Its label and hashes take as long again as its class. */
+export function outlineCommand(tool: string, command: string, rules: readonly ExtraRule[]): CallDescription {
+  const classification = classify(command, rules);
+  const effect = strictest(classification.effect, extraToolEffect(tool, rules));
+  const mayCreate = effect !== "read" && effect !== "write";
+  const creates = flag(mayCreate && actionsOf(classification).some(createsSomething));
+  return { tool, effect, label: "", fingerprint: "", creates };
+}
+
 /** The target alone, and then the target with its title, or with all its words where it has none. */
 function actionsOfTool(tool: string, input: Json): string[] {
   const hasTitle = Object.keys(input).some((key) => TITLE.test(key));

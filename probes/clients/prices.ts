@@ -1,6 +1,6 @@
 import type { UsagePart } from "../session/facts.ts";
 import { own } from "../util/collections.ts";
-import { isAlias, sameModel, vendorOf } from "./models.ts";
+import { isAlias, sameModel, VENDORS, vendorOf } from "./models.ts";
 
 /** USD for a million tokens. */
 export interface Price {
@@ -31,9 +31,15 @@ const FAST_FACTOR = 2;
 const US_ONLY_FACTOR = 1.1;
 const WEB_SEARCH_USD = 0.01;
 
+let listed: Map<string, Price> | undefined;
+
 function listPrice(model: string): Price | undefined {
-  const row = vendorOf(model)?.prices?.find(([models]) => models.includes(model));
-  return row && { input: row[1], cacheRead: row[2], output: row[3], longPrompt: row[4] };
+  listed ??= new Map(
+    VENDORS.flatMap(({ prices = [] }) => prices).flatMap(([models, input, cacheRead, output, longPrompt]) =>
+      models.map((id) => [id, { input, cacheRead, output, longPrompt }]),
+    ),
+  );
+  return listed.get(model);
 }
 
 /** Null for a model with no price: unpriced is not free. */

@@ -1,6 +1,7 @@
 /** What a shell command does, apart from how it is spelled: each program that changes something, with its operands. */
 
 import type { Effect } from "../session/facts.ts";
+import { flatMap } from "../util/collections.ts";
 import { isFlag } from "./arguments.ts";
 import type { Classification, ProgramRun } from "./classify.ts";
 
@@ -27,8 +28,8 @@ const CREATING_VERB = /^(create|new|comment|review|publish|send|post|submit|enqu
 const SENDING_PROGRAM = /^(mail|mailx|sendmail|mutt|msmtp)$/;
 
 function operandsIn(args: readonly string[], effect: Effect): string[] {
-  const words = args.flatMap((it) =>
-    isFlag(it) && it.includes("=") && !DRY_RUN.test(it) ? it.split(/=(.*)/s, 2) : it,
+  const words = flatMap(args, (it) =>
+    isFlag(it) && it.includes("=") && !DRY_RUN.test(it) ? it.split(/=(.*)/s, 2) : [it],
   );
   const takesNoOperand = (option: string): boolean =>
     FOLDER_OPTION.test(option) || (effect === "outward" && MESSAGE_OPTION.test(option));

@@ -1,21 +1,23 @@
 /** Reads an argument list the way most programs do. */
 
+import { flatMap } from "../util/collections.ts";
+
 export function isFlag(argument: string): boolean {
-  return argument.length > 1 && argument.startsWith("-");
+  return argument.length > 1 && argument[0] === "-";
 }
 
 /** Whether one of the space-separated flags is given before any `--`. */
 export function hasFlag(args: readonly string[], flags: string): boolean {
-  const wanted = flags.split(" ");
+  const isWanted = (flag: string): boolean => ` ${flags} `.includes(` ${flag} `);
   for (const argument of args) {
     if (argument === "--") break;
     if (argument.startsWith("--")) {
       const [name = "", value] = argument.split("=", 2);
-      if (wanted.includes(name) && value !== "none" && value !== "false") return true;
+      if (!name.includes(" ") && isWanted(name) && value !== "none" && value !== "false") return true;
     } else if (isFlag(argument)) {
       // Capitals usually start a value, as in -XGET.
       const cluster = /^-([a-z]*[A-Z](?=[A-Z]{2})|[a-zA-Z0-9]*)/.exec(argument)?.[1] ?? "";
-      if ([...cluster].some((letter) => wanted.includes(`-${letter}`))) return true;
+      for (const letter of cluster) if (isWanted(`-${letter}`)) return true;
     }
   }
   return false;
@@ -39,15 +41,16 @@ function parted(argument: string, valueOptions: readonly string[]): string[] {
 
 /** The same arguments with each of these options and its value as two words, so that a rule needs one spelling. */
 export function spelledOut(args: readonly string[], valueOptions: readonly string[]): string[] {
-  return args.flatMap((argument, index) =>
+  if (valueOptions.length === 0) return [...args];
+  return flatMap(args, (argument, index) =>
     isLongOptionValue(args, index, valueOptions) ? [argument] : parted(argument, valueOptions),
   );
 }
 
 /** Such a value may begin with a dash and be no flag: `--sort -committerdate`. A short option's may be left out. */
 export function isLongOptionValue(args: readonly string[], index: number, valueOptions: readonly string[]): boolean {
-  const before = args[index - 1] ?? "";
-  return before.startsWith("--") && valueOptions.includes(before);
+  const before = index > 0 ? (args[index - 1] ?? "") : "";
+  return before[1] === "-" && valueOptions.includes(before);
 }
 
 /** The index of the first argument that is neither a flag nor a flag's value. */
@@ -57,8 +60,7 @@ export function firstOperand(args: readonly string[], valueOptions: readonly str
     const argument = args[index] ?? "";
     if (argument === "--") return index + 1;
     if (!isFlag(argument)) break;
-    const words = parted(argument, valueOptions);
-    if (valueOptions.includes(words.at(-1) ?? "")) index++;
+    if (valueOptions.length > 0 && valueOptions.includes(parted(argument, valueOptions).at(-1) ?? "")) index++;
   }
   return index;
 }

@@ -1,6 +1,6 @@
 /** The files and commits that a shell command names. What a script or a build writes cannot be told from its text. */
 
-import { unique } from "../util/collections.ts";
+import { flatMap, unique } from "../util/collections.ts";
 import { firstOperand, hasFlag, isFlag, spelledOut } from "./arguments.ts";
 import type { Classification, ProgramRun } from "./classify.ts";
 
@@ -33,12 +33,12 @@ function filesOfRun({ program, args, effect }: ProgramRun): string[] {
 
 /** As the command spells them. */
 export function filesWrittenBy({ runs, written }: Classification): string[] {
-  return unique([...written, ...runs.flatMap(filesOfRun)]).filter((file) => !file.startsWith("/dev/"));
+  return unique([...written, ...flatMap(runs, filesOfRun)]).filter((file) => !file.startsWith("/dev/"));
 }
 
 /** The first line of each commit's message, which is empty where the command does not give it. */
 export function commitsMadeBy({ runs }: Classification): string[] {
-  return runs.flatMap(({ program, args, stdin }) => {
+  return flatMap(runs, ({ program, args, stdin }) => {
     const [subcommand, ...rest] = program === "git" ? args.slice(firstOperand(args, GIT_VALUE_OPTIONS)) : [];
     if (subcommand !== "commit" || rest.includes("--dry-run")) return [];
     const message =

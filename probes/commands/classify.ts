@@ -82,7 +82,11 @@ function redirectEffect(target: string, walk: Walk): Effect {
 
 function asksForHelp(program: string, args: readonly string[]): boolean {
   if (args.length === 1) return /^--(help|version)$/.test(args[0] ?? "");
-  return args.length < 6 && SUBCOMMAND_HELP.test([program, ...args].join(" "));
+  return (
+    args.length < 6 &&
+    args.some((word) => word.includes("help") || word === "-h") &&
+    SUBCOMMAND_HELP.test([program, ...args].join(" "))
+  );
 }
 
 function matchProgram(program: string, args: string[], { input, fed }: Invocation): RuleMatch {
@@ -102,11 +106,14 @@ function innerEffect(inner: Inner, outer: Invocation, walk: Walk, depth: number)
   const options = args.slice(0, args.findIndex((word) => !isFlag(word)) + 1);
   const changesFolder = /^(sudo|env)$/.test(program) && options.some((word) => CHANGES_FOLDER.test(word));
   const inPlace = RUNS_IN_PLACE.test(program) && !changesFolder;
-  const own = {
-    ...walk,
+  const own: Walk = {
+    rules: walk.rules,
     // What runs elsewhere is told apart by the wrapper's own words, which name the machine.
-    ...(inner.remote && { runs: [], written: [] }),
-    ...(!inPlace && { wrapper: { program, args, wrapper: walk.wrapper, folder, cdUnchecked } }),
+    runs: inner.remote ? [] : walk.runs,
+    written: inner.remote ? [] : walk.written,
+    steps: walk.steps,
+    state: walk.state,
+    wrapper: inPlace ? walk.wrapper : { program, args, wrapper: walk.wrapper, folder, cdUnchecked },
   };
   // A trap runs later, wherever the script then is.
   const invocation = inPlace && program !== "trap" ? outer : { ...outer, folder: undefined };
@@ -119,7 +126,8 @@ function innerEffect(inner: Inner, outer: Invocation, walk: Walk, depth: number)
 
 function invocationEffect(invocation: Invocation, walk: Walk, depth: number): Effect {
   const { argv, fed, input, environment, override, variables, folder, cdUnchecked } = invocation;
-  const [path = "", ...args] = argv;
+  const path = argv[0] ?? "";
+  const args = argv.slice(1);
   if (depth > MAX_DEPTH) return giveUp(argv.join(" "), walk);
   const program = programName(path);
   const previous = fed ? walk.runs.at(-1) : undefined;
@@ -149,7 +157,7 @@ function invocationEffect(invocation: Invocation, walk: Walk, depth: number): Ef
     return effect;
   };
   // A script in the project is not the system program whose name it shares.
-  const floor = /[/\\]/.test(path) && !SYSTEM_PATH.test(path) ? "unknown" : "read";
+  const floor = path !== program && /[/\\]/.test(path) && !SYSTEM_PATH.test(path) ? "unknown" : "read";
   // The program is only known at run time, so its arguments and the text are all there is to judge.
   if (/[$`]/.test(program)) {
     const match = deletingMatch("", args);
@@ -162,7 +170,8 @@ function invocationEffect(invocation: Invocation, walk: Walk, depth: number): Ef
 
   const wrapped = unwrap(program, args, input);
   const itself = !wrapped || wrapped.alsoItself ? addStep(matchProgram(program, args, invocation)) : "read";
-  const [recorded, stepsBefore] = [walk.runs.length, walk.steps.length];
+  const recorded = walk.runs.length;
+  const stepsBefore = walk.steps.length;
   let effect = strictest(asked, itself);
   for (const inner of wrapped?.inner ?? []) effect = strictest(effect, innerEffect(inner, invocation, walk, depth + 1));
   if (wrapped && !wrapped.alsoItself && effect !== "read" && !RUNS_IN_PLACE.test(program)) {
@@ -196,7 +205,7 @@ function scriptEffect(source: string, walk: Walk, depth: number, given: Values, 
 
 /** `given` holds the variables that are known at the start, `PWD` among them. */
 export function classify(command: string, rules: readonly ExtraRule[] = [], given: Values = {}): Classification {
-  const walk: Walk = { rules, runs: [], written: [], steps: [], state: { truncated: false } };
+  const walk: Walk = { rules, runs: [], written: [], steps: [], state: { truncated: false }, wrapper: undefined };
   const effect = scriptEffect(command, walk, 0, given);
   return { effect, runs: walk.runs, written: walk.written, steps: walk.steps, truncated: walk.state.truncated };
 }

@@ -29,6 +29,7 @@ export interface RuleMatch {
 interface Entry extends Rule, RuleMatch {
   program: string;
   subcommands: string[][];
+  isUnconditional: boolean;
 }
 
 interface ParsedCommand {
@@ -44,11 +45,26 @@ export function strictest(a: Effect, b: Effect): Effect {
   return EFFECTS.indexOf(a) >= EFFECTS.indexOf(b) ? a : b;
 }
 
+const NO_CONDITIONS = {
+  flags: undefined,
+  also: undefined,
+  unless: undefined,
+  fed: undefined,
+  verb: undefined,
+  except: undefined,
+  operand: undefined,
+  destination: undefined,
+  text: undefined,
+  unlessText: undefined,
+} satisfies Record<Exclude<keyof Rule, "run">, undefined>;
+
 function entriesOf(rule: Rule, match: RuleMatch, only?: string): Entry[] {
   const [programs = [], ...subcommands] = rule.run.split(" ").map((word) => word.split("|"));
+  const isUnconditional = subcommands.length === 0 && Object.keys(rule).length === 1;
+  // With every field in one order, the entries have one shape, which V8 reads much faster.
   return programs
     .filter((program) => program === (only ?? program))
-    .map((program) => ({ ...rule, ...match, program, subcommands }));
+    .map((program) => ({ ...NO_CONDITIONS, ...rule, ...match, program, subcommands, isUnconditional }));
 }
 
 type Group = [RuleMatch, (string | Rule)[]];
@@ -86,7 +102,8 @@ export function valueOptionsOf(program: string): string[] {
 }
 
 function matches(entry: Entry, { args, switches, operands, verb, fed }: ParsedCommand): boolean {
-  if (!entry.subcommands.every((choices, index) => choices.includes(operands[index] ?? ""))) return false;
+  for (let index = 0; index < entry.subcommands.length; index++)
+    if (!entry.subcommands[index]?.includes(operands[index] ?? "")) return false;
   const { flags, also, operand, destination, text, unless, unlessText, except } = entry;
   const remaining = operands.slice(entry.subcommands.length);
   const hasText = (pattern: RegExp): boolean =>
@@ -109,6 +126,7 @@ const DEEPEST_VERB = 8;
 
 /** The word that says what is done. Those after it are names, which may look like verbs: `describe delete-user`. */
 function verbOf(entries: Entry[], program: string, args: readonly string[], operands: readonly string[]): string {
+  if (!entries.some(({ verb }) => verb)) return "";
   const position = own(VERB_POSITION, program);
   if (position !== undefined) return operands[position] ?? "";
   const words = operands.slice(0, DEEPEST_VERB).filter((word) => !/^(alpha|beta)$/.test(word));
@@ -124,8 +142,10 @@ function verbOf(entries: Entry[], program: string, args: readonly string[], oper
 /** The first of the strictest entries that match. */
 function findEntry(entries: Entry[], program: string, given: readonly string[], fed = false): Entry | undefined {
   if (entries.length === 0) return undefined;
+  if (entries.length === 1 && entries[0]?.isUnconditional) return entries[0];
   // `-f` names a file only before compose's own subcommand.
-  const options = [...valueOptionsOf(program), ...(/compose/.test(`${program} ${given[0]}`) ? ["-f"] : [])];
+  const isCompose = program.includes("compose") || given[0]?.includes("compose");
+  const options = isCompose ? [...valueOptionsOf(program), "-f"] : valueOptionsOf(program);
   const args = spelledOut(given, options);
   const operands = operandsOf(args, options);
   const switches = args.filter((_, index) => !isLongOptionValue(args, index, options));

@@ -1,10 +1,11 @@
 /** Parses a shell script into the programs that it runs. A word that is only mentioned is never one of them. */
 
 import { type AndOr, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
+import { flatMap } from "../util/collections.ts";
 import { pathFrom } from "../util/paths.ts";
 import { holdsSecret } from "../util/secrets.ts";
 import { isFlag } from "./arguments.ts";
-import { isUnresolved, type Values, Variables } from "./variables.ts";
+import { isLiteral, isUnresolved, type Values, Variables } from "./variables.ts";
 
 export interface Invocation {
   argv: string[];
@@ -73,9 +74,12 @@ function spelledOutput(stage: SyntaxNode | undefined): string | undefined {
   return words.join(" ").replaceAll("\\n", "\n");
 }
 
+const MAY_RUN_COMMAND = /[$`(]/;
 const DECLARES = /^(export|declare|typeset|local|readonly)$/;
 const ASSIGNS_OPERANDS = /^(read|unset|mapfile|readarray|getopts|let)$/;
 const CHANGES_FOLDER = /^(cd|pushd|popd)$/;
+const SETS_VARIABLES =
+  /^(export|declare|typeset|local|readonly|read|unset|mapfile|readarray|getopts|let|printf|source|\.|eval|cd|pushd|popd|builtin|command)$/;
 /** Of substitutions and loops. Each level is read afresh, so depth multiplies the time. */
 const MAX_DEPTH = 12;
 const MOST_UNCLOSED = 40;
@@ -96,6 +100,11 @@ class ScriptReader {
   }
 
   readonly visit = (node: SyntaxNode): void => {
+    // Going into a word makes the parser read it again.
+    if (node.type !== "Word" || MAY_RUN_COMMAND.test(node.text)) this.read(node);
+  };
+
+  private read(node: SyntaxNode): void {
     const { variables, script } = this;
     const children = (): void => forEachChild(node, this.visit);
     switch (node.type) {
@@ -141,7 +150,7 @@ class ScriptReader {
       default:
         return children();
     }
-  };
+  }
 
   private nested(read: () => void): void {
     if (++this.depth > MAX_DEPTH) throw new RangeError("nested too deeply");
@@ -155,7 +164,7 @@ class ScriptReader {
     else if (node.type === "For" || node.type === "Select") this.variables.set(node.name.value, undefined);
     else if (node.type === "Command" && CHANGES_FOLDER.test(node.name?.value ?? ""))
       this.variables.set("PWD", undefined);
-    forEachChild(node, this.forgetAssignedIn);
+    if (node.type !== "Word" || MAY_RUN_COMMAND.test(node.text)) forEachChild(node, this.forgetAssignedIn);
   };
 
   private readChain({ commands, operators }: AndOr): void {
@@ -175,7 +184,7 @@ class ScriptReader {
   }
 
   private assignmentsIn(nodes: readonly SyntaxNode[]): [string, string | undefined][] {
-    return nodes.flatMap((node): [string, string | undefined][] => {
+    return flatMap(nodes, (node): [string, string | undefined][] => {
       if (node.type !== "Assignment") return [];
       const { name, value, append, index } = node;
       return [[name, value.type === "Word" && !append && !index ? this.variables.expand(value) : undefined]];
@@ -200,14 +209,19 @@ class ScriptReader {
       forEachChild(command, this.visit);
       return this.assign(prefix, false);
     }
-    const words = [name, ...args];
-    const argv = words.flatMap((word) => (word.type === "Word" ? this.variables.expandToWords(word) : word.text));
+    const argv = this.variables.expandToWords(name);
+    let { text } = name;
+    for (const word of args) {
+      text += ` ${word.text}`;
+      if (word.type !== "Word" || isLiteral(word)) argv.push(word.text);
+      else for (const part of this.variables.expandToWords(word)) argv.push(part);
+    }
     const own = this.assignmentsIn(prefix);
     this.script.invocations.push({
       argv,
       input: inlineInput(command) ?? this.piped.get(command),
       fed: this.piped.has(command) || command.redirects.some(feeds),
-      text: words.map(({ text }) => text).join(" "),
+      text,
       environment: own.length > 0 ? { ...this.exported, ...Object.fromEntries(own) } : this.exported,
       override: own.find(([variable]) => variable === OVERRIDE)?.[1],
       folder: this.variables.get("PWD"),
@@ -215,7 +229,8 @@ class ScriptReader {
       variables: argv[0] === "trap" ? this.variables.namedIn(argv[1] ?? "") : undefined,
     });
     forEachChild(command, this.visit);
-    this.applyBuiltIn(command, /^(builtin|command)$/.test(argv[0] ?? "") ? argv.slice(1) : argv);
+    if (SETS_VARIABLES.test(argv[0] ?? ""))
+      this.applyBuiltIn(command, /^(builtin|command)$/.test(argv[0] ?? "") ? argv.slice(1) : argv);
   }
 
   private applyBuiltIn(command: Command, [program = "", ...args]: string[]): void {
@@ -236,7 +251,7 @@ class ScriptReader {
 
 /** The parser takes more than linear time over expansions that never close, so they are counted first, with no regard to quotes. */
 function hasRunawayNesting(source: string): boolean {
-  if (source.length < 2 * MOST_UNCLOSED) return false;
+  if ((source.match(/[$<>]\(|\$[{[]/g)?.length ?? 0) <= MOST_UNCLOSED) return false;
   let open = 0;
   for (const [bracket] of source.matchAll(/[$<>]\(|\$[{[]|[)}\]]/g)) {
     open = bracket.length === 2 ? open + 1 : Math.max(0, open - 1);
@@ -263,6 +278,7 @@ export function readScript(source: string, given: Values = {}): Script {
 
 /** The name that rules know a program by. */
 export function programName(path: string): string {
+  if (!/[./\\]/.test(path)) return path;
   const file = path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
   return /\.(exe|cmd)$/i.test(file) ? file.slice(0, -4).toLowerCase() : file.replace(/^mkfs\..*/, "mkfs");
 }

@@ -12,6 +12,11 @@ export function isUnresolved(word: string): boolean {
   return /[$`]|^~|\{\}/.test(word);
 }
 
+/** It has nothing to unquote or expand, so its text is its value. */
+export function isLiteral({ text }: Word): boolean {
+  return !/['"\\$`~(]/.test(text);
+}
+
 export class Variables {
   private readonly values: Map<string, string | undefined>;
   /** What each assignment replaced, oldest first. */
@@ -50,6 +55,7 @@ export class Variables {
   inSubshell(read: () => void): void {
     const start = this.replaced.length;
     read();
+    if (this.replaced.length === start) return;
     for (const [name, value] of this.replaced.splice(start).reverse()) {
       this.values.set(name, value);
       if (name !== "PWD") this.assigned.add(name);
@@ -71,6 +77,7 @@ export class Variables {
 
   /** The word as one string. What is not known stays as it was written. */
   expand(word: Word): string {
+    if (isLiteral(word)) return word.text;
     if (!/[$`~]/.test(word.text)) return word.value;
     const text = word.parts?.map((part) => this.expandPart(part)).join("") ?? word.value;
     const home = /^~(\/|$)/.test(word.text) ? this.get("HOME") : undefined;
@@ -80,9 +87,10 @@ export class Variables {
   /** The arguments that the word becomes: an unquoted value is split at its spaces. */
   expandToWords(word: Word): string[] {
     const text = this.expand(word);
+    if (text === word.text || text === word.value) return [text];
     const splits = (part: WordPart): boolean =>
       part.type.endsWith("Expansion") && /^$|\s/.test(this.valueOf(part) ?? "unknown");
-    return text !== word.value && word.parts?.some(splits) ? text.split(/\s+/).filter(Boolean) : [text];
+    return word.parts?.some(splits) ? text.split(/\s+/).filter(Boolean) : [text];
   }
 
   private expandPart(part: WordPart): string {

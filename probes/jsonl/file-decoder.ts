@@ -31,6 +31,8 @@ export interface DecodeOptions {
   rules: readonly ExtraRule[];
   maxParsedBytes: number;
   definedModel?: DefinedModel;
+  /** A decoder may leave out labels and hashes, so the calls can be counted but not compared or shown. */
+  outlinesCalls?: boolean;
   /** Parses every byte, to check that skimming changes nothing. */
   thorough?: boolean;
 }
@@ -135,6 +137,7 @@ export class FileDecoder {
 
   private decode(record: Json, line: number, state: DecoderState): void {
     const { file, options } = this.input;
+    const { rules, definedModel, outlinesCalls } = options;
     const format = this.formatOf(record);
     if (!format) {
       state.unrecognised = (state.unrecognised ?? 0) + 1;
@@ -149,12 +152,7 @@ export class FileDecoder {
       parseError: (parseError) => this.input.listener.parseError(parseError),
     };
     try {
-      format.decode(
-        record,
-        line,
-        { file, rules: options.rules, definedModel: options.definedModel, state, listener },
-        own,
-      );
+      format.decode(record, line, { file, rules, definedModel, outlinesCalls, state, listener }, own);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       listener.parseError({ line, reason: "the record is nested too deeply to read", lost: "bytes" });

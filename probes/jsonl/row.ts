@@ -25,6 +25,7 @@ export interface FileContext {
   definedModel?: DefinedModel;
   file: string;
   rules: readonly ExtraRule[];
+  outlinesCalls?: boolean;
   state: SharedState;
   listener: DecodeListener;
 }
@@ -47,6 +48,10 @@ export class Row {
 
   get rules(): readonly ExtraRule[] {
     return this.context.rules;
+  }
+
+  get outlinesCalls(): boolean {
+    return this.context.outlinesCalls === true;
   }
 
   definedModel(type: string | undefined, project: string | undefined): string | undefined {

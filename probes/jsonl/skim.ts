@@ -4,8 +4,7 @@ const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const LONG_STRING = 1024;
 
-/** How much of a long string survives. Decoders that accept a skimmed record read no further than a fifth of it. */
-const OPENING_BYTES = 768;
+/** Decoders that accept a skimmed record read no further into a string than this. */
 export const OPENING_CHARS = 120;
 
 /** The index of the quote that closes the string opened at `open`, or -1. */
@@ -18,10 +17,14 @@ export function closingQuote(bytes: Buffer, open: number): number {
   return -1;
 }
 
-/** Where to cut the string that starts at `start`, without splitting an escape. */
+/** Where to cut the string that starts at `start`, without splitting an escape or a character. */
 function endOfOpening(bytes: Buffer, start: number): number {
   let at = start;
-  while (at < start + OPENING_BYTES) at += bytes[at] !== BACKSLASH ? 1 : bytes[at + 1] === 0x75 ? 6 : 2;
+  for (let chars = 0; chars < OPENING_CHARS + 8; chars++) {
+    const byte = bytes[at] ?? 0;
+    if (byte === BACKSLASH) at += bytes[at + 1] === 0x75 ? 6 : 2;
+    else for (let rest = at++ + 3; at <= rest && ((bytes[at] ?? 0) & 0xc0) === 0x80; ) at++;
+  }
   return at;
 }
 

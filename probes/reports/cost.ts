@@ -5,7 +5,7 @@ import { type PriceTable, priceTokens, type Spend } from "../clients/prices.ts";
 import { countTokens, type FactOf, factsOfKind, type Tokens } from "../session/facts.ts";
 import { type ModelSwitch, servedBy } from "../session/model-history.ts";
 import type { Thread } from "../session/session.ts";
-import { groupBy, sumOf, unique } from "../util/collections.ts";
+import { flatMap, groupBy, sumOf, unique } from "../util/collections.ts";
 
 /** An estimate at list price. `usd` leaves out the models in `unpriced`, and is null when all are. */
 export interface Cost {
@@ -53,7 +53,7 @@ export function priceSpend(spend: readonly Spend[], prices: PriceTable): Cost {
 
 /** Responses whose token counts are missing or redacted were not free. */
 export function priceResponses(responses: readonly FactOf<"response">[], prices: PriceTable): Cost {
-  const spend = responses.flatMap(spendOf);
+  const spend = flatMap(responses, spendOf);
   const isUncounted = responses.length > 0 && !spend.some((part) => countTokens(part) > 0);
   return { ...priceSpend(spend, prices), ...(isUncounted && { usd: null }) };
 }

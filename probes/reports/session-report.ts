@@ -6,7 +6,7 @@ import { isRunning } from "../session/agents.ts";
 import { type Call, denialOf, didRun } from "../session/calls.ts";
 import { type Denial, type Effect, factsOfKind, isActivity } from "../session/facts.ts";
 import type { Session } from "../session/session.ts";
-import { countBy, isPresent, unique } from "../util/collections.ts";
+import { countBy, flatMap, isPresent, unique } from "../util/collections.ts";
 import { isoTime } from "../util/text.ts";
 import { type Answers, readAnswers } from "./answers.ts";
 import { type Cost, ownResponses, priceResponses } from "./cost.ts";
@@ -69,14 +69,14 @@ export function reportSession(
   const threads = [...session.threads.values()];
   const calls = toolCalls(session);
   const ran = calls.filter(didRun);
-  const responses = threads.flatMap(ownResponses);
+  const responses = flatMap(threads, ownResponses);
   const ownRole = responses.some((response) => response.role === "turn") ? "turn" : "unsure";
   const costOf = (own: boolean): Cost =>
     priceResponses(
       responses.filter((it) => (it.role === ownRole) === own),
       session.settings.prices,
     );
-  const times = threads.flatMap((thread) => thread.facts.filter(isActivity).map((fact) => fact.at)).filter(isPresent);
+  const times = flatMap(threads, (thread) => thread.facts.filter(isActivity).map((fact) => fact.at)).filter(isPresent);
   const denials = [...session.calls.values()].filter((call) => !call.fact.inherited).map((call) => denialOf(call.fact));
   return {
     id: session.id,

@@ -2,7 +2,7 @@
 
 import { clientIdOf } from "../clients/list.ts";
 import { expectedModelFor, type ProbeSettings } from "../settings.ts";
-import { groupBy } from "../util/collections.ts";
+import { flatMap, groupBy } from "../util/collections.ts";
 import { type Agent, findAgents } from "./agents.ts";
 import { type Call, findCalls, hadEffect } from "./calls.ts";
 import { type Duplicates, findDuplicates, mergeDuplicates } from "./duplicates.ts";
@@ -67,12 +67,12 @@ export function buildSession(id: string, facts: Fact[], settings: ProbeSettings,
   const client = clientIdOf(facts);
   const project = start?.project ?? null;
   const expectedModel = expectedModelFor(settings, client, project);
-  const everyAgent = findAgents([mainThread, ...agentThreads].flatMap((thread) => thread.facts));
+  const everyAgent = findAgents(flatMap([mainThread, ...agentThreads], (thread) => thread.facts));
   const asked = new Map<string | null, string | undefined>(everyAgent.map((agent) => [agent.id, agent.asked]));
 
   const main = buildThread(mainThread, expectedModel);
   const all = [main, ...agentThreads.map((thread) => buildThread(thread, asked.get(thread.id)))];
-  const calls = new Map(all.flatMap((thread) => thread.calls.map((call) => [call.fact.id, call] as const)));
+  const calls = new Map(flatMap(all, (thread) => thread.calls.map((call) => [call.fact.id, call] as const)));
   const threads = new Map(all.map((thread) => [thread.id, thread]));
   const children = groupBy(everyAgent, (agent) => agent.parent);
   for (const agent of everyAgent) agent.children = children.get(agent.id) ?? [];

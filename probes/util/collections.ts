@@ -23,6 +23,17 @@ export function sumOf<Item>(items: Iterable<Item>, amountOf: (item: Item) => num
   return total;
 }
 
+/** For hot paths: V8's own `flatMap` takes ten times as long. */
+export function flatMap<Item, Result>(
+  items: readonly Item[],
+  resultsOf: (item: Item, index: number) => readonly Result[],
+): Result[] {
+  const all: Result[] = [];
+  for (let index = 0; index < items.length; index++)
+    for (const result of resultsOf(items[index] as Item, index)) all.push(result);
+  return all;
+}
+
 export function unique<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
 }

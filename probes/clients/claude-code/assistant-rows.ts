@@ -8,7 +8,7 @@ import { type SettingState, trackSettings } from "../setting-tracker.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 import { handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
 import { addModelChoice } from "./model-choices.ts";
-import { describeClaudeCall } from "./tools.ts";
+import { describeClaudeCall, outlineClaudeCall } from "./tools.ts";
 
 /** The main thread's response so far. Its totals only grow, so facts can merge by taking the larger. */
 export interface OpenResponse {
@@ -56,14 +56,24 @@ function countText(open: OpenResponse, uuid: string, blocks: Json[]): void {
 
 function addCalls(blocks: Json[], response: ResponseInfo, uuid: string, cwd: string | undefined, row: Row): void {
   for (const block of blocks) {
+    if (block.type !== "tool_use") continue;
     const [id, tool] = [name(block.id), name(block.name)];
-    if (block.type !== "tool_use" || !id || !tool) continue;
-    const description = describeClaudeCall(tool, object(block.input), row.rules);
+    if (!id || !tool) continue;
+    const description = (row.outlinesCalls ? outlineClaudeCall : describeClaudeCall)(
+      tool,
+      object(block.input),
+      row.rules,
+    );
     if (description.task) description.defined = row.definedModel(agentTypeOf(object(block.input).subagent_type), cwd);
     const model = response.handover?.to ?? response.model;
     row.add(id, { kind: "call", id, responseId: response.id, model, rows: [uuid], ...description });
     if (/^(Enter|Exit)PlanMode$|^exit_plan_mode$/.test(tool)) row.add(id, { kind: "plan", entered: tool[1] === "n" });
   }
+}
+
+export function hasOnlyThinking(record: Json): boolean {
+  const { content } = object(record.message);
+  return Array.isArray(content) && content.every((block) => object(block).type === "thinking");
 }
 
 export function addAssistantRow(record: Json, row: Row, state: ResponseState): void {

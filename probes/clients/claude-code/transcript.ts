@@ -11,7 +11,7 @@ import { canonicalModel } from "../models.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 import { addReportedEnds, agentsEndedIn } from "./agent-rows.ts";
 import { usageParts } from "./api-message.ts";
-import { addAssistantRow, type ResponseState } from "./assistant-rows.ts";
+import { addAssistantRow, hasOnlyThinking, type ResponseState } from "./assistant-rows.ts";
 import { addUnknownRecords } from "./known-records.ts";
 import { addModelAttachment, addResumeInHookRow } from "./model-choices.ts";
 import { addSystemRow } from "./system-rows.ts";
@@ -50,6 +50,7 @@ function isTranscriptRow(record: Json): boolean {
 export function isPayloadRow(record: Json): boolean {
   if ((text(record.cwd)?.length ?? 0) >= OPENING_CHARS) return false;
   if (object(record.attachment).type === "queued_command") return false;
+  if (record.type === "assistant") return hasOnlyThinking(record);
   return record.type === "user" ? hasOnlyToolResults(record) : PAYLOAD_TYPES.test(text(record.type) ?? "");
 }
 
