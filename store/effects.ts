@@ -2,8 +2,9 @@
 
 import { explainMissingFiles } from "../probes/reports/lower-bound.ts";
 import type { Outcome } from "../probes/session/calls.ts";
-import { compareText, type Effect } from "../probes/session/facts.ts";
+import type { Effect } from "../probes/session/facts.ts";
 import { groupBy, sumOf } from "../probes/util/collections.ts";
+import { compareText } from "../probes/util/text.ts";
 import { packedField } from "./fact-packing.ts";
 import type { Store } from "./store.ts";
 

@@ -2,7 +2,7 @@
 
 import { KINDS } from "../probes/detectors/list.ts";
 import { type Alert, compareSeverity, type Finding } from "../probes/finding.ts";
-import { compareText } from "../probes/session/facts.ts";
+import { compareText } from "../probes/util/text.ts";
 import { addAlert } from "./alerts.ts";
 import type { Store } from "./store.ts";
 

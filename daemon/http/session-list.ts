@@ -3,9 +3,8 @@
 import type { SessionList, SessionSummary } from "../../notifier/dashboard/shapes.ts";
 import { projectName, sessionTitle } from "../../notifier/format.ts";
 import { type Finding, SEVERITIES } from "../../probes/finding.ts";
-import { compareText } from "../../probes/session/facts.ts";
 import { groupBy, isPresent, sumOf } from "../../probes/util/collections.ts";
-import { isoTime } from "../../probes/util/text.ts";
+import { compareText, isoTime } from "../../probes/util/text.ts";
 import { withAgentName } from "../../probes/wording.ts";
 import { agentLabel } from "../../store/agents.ts";
 import { findAttention, gravestOf } from "../../store/attention.ts";

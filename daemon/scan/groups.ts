@@ -2,8 +2,8 @@
 
 import type { Run } from "../../probes/reports/runs.ts";
 import { tally } from "../../probes/reports/tally.ts";
-import { compareText } from "../../probes/session/facts.ts";
 import { groupBy } from "../../probes/util/collections.ts";
+import { compareText } from "../../probes/util/text.ts";
 import { matchRun } from "./expected-models.ts";
 import type { GroupedRun, Report } from "./report.ts";
 

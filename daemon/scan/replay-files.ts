@@ -5,10 +5,10 @@ import { CALL_MARK, commandsInRow } from "../../probes/clients/claude-code/past-
 import { findClient } from "../../probes/clients/list.ts";
 import { type PastCommand, type ReplayedQuestion, type ReplayOptions, replayGuard } from "../../probes/guard/replay.ts";
 import { LineSplitter } from "../../probes/jsonl/line-splitter.ts";
-import { compareText } from "../../probes/session/facts.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { groupBy } from "../../probes/util/collections.ts";
 import { object, parseJson } from "../../probes/util/json.ts";
+import { compareText } from "../../probes/util/text.ts";
 import { toUtf8 } from "../files/to-utf8.ts";
 import type { Input, Inputs } from "./find-inputs.ts";
 import { readSessions } from "./read-sessions.ts";

@@ -122,6 +122,7 @@ export class FileDecoder {
   /** Gives a session fact before any other. It does so again after a resume, as the session may have been pruned since. */
   private emit(fact: Fact, state: DecoderState, client: string | undefined): void {
     const { listener } = this.input;
+    if (fact.session === this.introduced && fact.kind !== "session") return listener.fact(fact);
     const { session, order, evidence } = fact;
     const known = state.start?.session === session ? state.start : undefined;
     if (fact.kind === "session") state.start = structuredClone({ ...known, ...fact });

@@ -18,11 +18,23 @@ export type { Spend };
 
 export function spendOf(response: FactOf<"response">): Spend[] {
   const answeredBy = servedBy(response) ?? response.requested ?? "unknown";
-  return (response.usage ?? []).map((part) => ({
-    ...part,
-    model: part.model ?? (part.declined ? (response.handover?.from ?? response.model) : undefined) ?? answeredBy,
-    promptTokens: countTokens(part) - part.output,
-  }));
+  // Spelled out, because a spread here is a fiftieth of a scan's time.
+  return (response.usage ?? []).map(
+    (part) =>
+      ({
+        input: part.input,
+        output: part.output,
+        cacheRead: part.cacheRead,
+        cacheWrite: part.cacheWrite,
+        cacheWriteHour: part.cacheWriteHour,
+        declined: part.declined,
+        fast: part.fast,
+        usOnly: part.usOnly,
+        webSearches: part.webSearches,
+        model: part.model ?? (part.declined ? (response.handover?.from ?? response.model) : undefined) ?? answeredBy,
+        promptTokens: countTokens(part) - part.output,
+      }) satisfies Record<keyof Spend, unknown>,
+  );
 }
 
 export function ownResponses(thread: Thread): FactOf<"response">[] {

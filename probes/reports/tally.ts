@@ -1,7 +1,7 @@
 /** Counts over runs, with the uncertainty of each proportion. */
 
-import { compareText } from "../session/facts.ts";
 import { countBy, groupBy } from "../util/collections.ts";
+import { compareText } from "../util/text.ts";
 import type { Answers, Verdict } from "./answers.ts";
 
 export interface Tally {

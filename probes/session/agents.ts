@@ -1,8 +1,9 @@
 /** The agents that ran, each tied to the call that launched it where the records allow. */
 
 import { groupBy, isPresent } from "../util/collections.ts";
+import { compareText } from "../util/text.ts";
 import { type DescribedCall, isDescribed, outcomeOf } from "./calls.ts";
-import { compareText, type Fact, type FactOf, type Task } from "./facts.ts";
+import type { Fact, FactOf, Task } from "./facts.ts";
 import { isTurnResponse } from "./interruptions.ts";
 import type { Session } from "./session.ts";
 import { describeTask } from "./task.ts";

@@ -1,5 +1,7 @@
 /** A fact is what a record says, in words that no vendor owns. Facts with one key describe one thing and merge. */
 
+import { compareText } from "../util/text.ts";
+
 export type Source = "transcript" | "output" | "hook" | "wire";
 
 export interface Evidence {
@@ -462,10 +464,6 @@ export function isOnlyPrintedByAgent(fact: FactBase): boolean {
 
 export function lineOf(fact: FactBase): number {
   return fact.evidence[0]?.line ?? 0;
-}
-
-export function compareText(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
 }
 
 export function inThreadOrder(a: FactBase, b: FactBase): number {

@@ -1,10 +1,10 @@
 import { compareVersions } from "../clients/versions.ts";
 import { sumOf, unique } from "../util/collections.ts";
+import { compareText } from "../util/text.ts";
 import {
   type AgentInfo,
   type CallInfo,
   type CallResult,
-  compareText,
   countTokens,
   type Fact,
   type FactBase,
@@ -32,7 +32,8 @@ function compareEvidence(a: TrackedEvidence, b: TrackedEvidence): number {
 }
 
 function mergeEvidence(a: TrackedEvidence[], b: TrackedEvidence[]): TrackedEvidence[] {
-  const [ours, theirs] = [a[0], b[0]];
+  const ours = a[0];
+  const theirs = b[0];
   if (a.length + b.length === 2 && ours && ours.source === theirs?.source)
     return compareEvidence(ours, theirs) <= 0 ? a : b;
   return [...a, ...b].sort(compareEvidence).filter((evidence, i, all) => evidence.source !== all[i - 1]?.source);
@@ -60,9 +61,12 @@ function usageSize(usage: UsagePart[]): number {
 }
 
 function union<Item>(a: Item[], b: Item[]): Item[] {
-  return unique([...a, ...b]).sort();
+  if (a.length !== 1 || b.length !== 1) return unique([...a, ...b]).sort();
+  // A call and its result are one row each.
+  return a[0] === b[0] ? a : `${a[0]}` < `${b[0]}` ? a.concat(b) : b.concat(a);
 }
 
+type Members = Record<string, unknown>;
 type Fields = Omit<ResponseInfo, "kind"> & Omit<CallInfo, "kind"> & Omit<AgentInfo, "kind"> & Omit<SessionInfo, "kind">;
 type Combine<Value> = (preferred: Value, other: Value) => Value;
 
@@ -104,14 +108,22 @@ function mergeValues(field: string, preferred: unknown, other: unknown, isReread
 
 /** One fact from two with the same key. Reading anything twice, or in another order, gives the same result. */
 export function mergeFacts(a: Fact, b: Fact): Fact {
-  const [rankA, rankB] = [rankOf(a.evidence[0]), rankOf(b.evidence[0])];
-  const [ours, theirs] = [a, b] as unknown as [Record<string, unknown>, Record<string, unknown>];
-  const merged = { ...ours };
+  return mergeOnto({ ...a }, a, b);
+}
+
+/** `target` is `a` or a copy of it. */
+function mergeOnto(target: Fact, a: Fact, b: Fact): Fact {
+  const rankA = rankOf(a.evidence[0]);
+  const rankB = rankOf(b.evidence[0]);
+  const isAlike = rankA === rankB && !a.ranks && !b.ranks;
+  const [ours, theirs, merged] = [a, b, target] as unknown as [Members, Members, Members];
   let ranks: Record<string, number> | undefined;
   // A field that only `a` has needs a look only if its rank has to be noted.
   for (const field in rankA <= rankB && !a.ranks ? theirs : { ...ours, ...theirs }) {
-    const [x, y] = [ours[field], theirs[field]];
-    if ((x === undefined && y === undefined) || BASE_FIELDS.has(field)) continue;
+    const y = theirs[field];
+    if (isAlike && y === undefined) continue;
+    const x = ours[field];
+    if ((x === y && (isAlike || x === undefined)) || BASE_FIELDS.has(field)) continue;
     const rankX = x === undefined ? Infinity : (a.ranks?.[field] ?? rankA);
     const rankY = y === undefined ? Infinity : (b.ranks?.[field] ?? rankB);
     if (x === undefined) merged[field] = y;
@@ -125,8 +137,12 @@ export function mergeFacts(a: Fact, b: Fact): Fact {
   // An agent's file can start with a copy of its parent's rows. What the main thread has stays the main thread's.
   const { thread } = (rankA - rankB || compareText(a.thread ?? "", b.thread ?? "")) <= 0 ? a : b;
   const { at, order } = compareTimes(a, b) <= 0 ? a : b;
-  const evidence = mergeEvidence(a.evidence, b.evidence);
-  return Object.assign(merged, { thread, at, order, evidence, ranks }) as unknown as Fact;
+  target.evidence = mergeEvidence(a.evidence, b.evidence);
+  target.thread = thread;
+  target.at = at;
+  target.order = order;
+  if (ranks || target.ranks) target.ranks = ranks;
+  return target;
 }
 
 /** The fact without what only an earlier reading of its best source said. */
@@ -144,8 +160,11 @@ export function mergeInto(facts: Map<string, Fact>, fact: Fact): void {
   facts.set(fact.key, known ? mergeFacts(known, fact) : fact);
 }
 
+/** The table owns the facts that it is given, and changes them in place. */
 export function addFact(table: FactTable, fact: Fact): void {
   const facts = table.get(fact.session);
-  if (facts) mergeInto(facts, fact);
+  const known = facts?.get(fact.key);
+  if (known) mergeOnto(known, known, fact);
+  else if (facts) facts.set(fact.key, fact);
   else table.set(fact.session, new Map([[fact.key, fact]]));
 }

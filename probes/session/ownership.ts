@@ -1,7 +1,8 @@
 /** A fork copies history into a second session. Each copied fact counts in one of them, whichever is read first. */
 
 import { flag } from "../util/json.ts";
-import { compareText, type Fact, type FactOf, factsOfKind, lineOf } from "./facts.ts";
+import { compareText } from "../util/text.ts";
+import { type Fact, type FactOf, factsOfKind, lineOf } from "./facts.ts";
 
 const COPIED_KINDS: ReadonlySet<Fact["kind"]> = new Set([
   "response",

@@ -54,3 +54,8 @@ export function shortId(id: string): string {
   // A version 7 UUID starts with the time, so eight characters would not tell two sessions of one minute apart.
   return id.slice(0, /^[0-9a-f]{8}-[0-9a-f]{4}-7/.test(id) ? 13 : 8);
 }
+
+/** By code unit, so that the order is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}

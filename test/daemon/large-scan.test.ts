@@ -1,9 +1,11 @@
 import { cpSync } from "node:fs";
+import fc from "fast-check";
 import { expect } from "vitest";
 import { auditBatch } from "../../daemon/scan/audit-batch.ts";
 import { findInputs } from "../../daemon/scan/find-inputs.ts";
 import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
 import { RUNS } from "../support/pipeline.ts";
+import { playSession, sessionEvents } from "../support/random-session.ts";
 import { test } from "../support/test.ts";
 import { switched, toolUse } from "../support/transcript.ts";
 
@@ -24,4 +26,21 @@ test("a history large enough to split among threads gives the sessions of one pa
   const byId = (some) => Object.fromEntries(some.map((session) => [session.id, session]));
   expect(sessions).toHaveLength(inOnePass.sessions.length);
   expect(byId(sessions)).toEqual(byId(inOnePass.sessions));
+});
+
+test("outlining calls changes no result", async ({ box }) => {
+  // Short sessions, so that many have no incident, or only one.
+  const sessions = fc.sample(sessionEvents, { seed: 5, numRuns: 150 }).map((events, n) => events.slice(0, 1 + (n % 6)));
+  const afterCompaction = ["create", "compaction", "create"].map((name) => [name, 0]);
+  const kinds = new Set();
+  for (const [n, events] of [...sessions, afterCompaction].entries()) {
+    for (const [name, text] of Object.entries(playSession(events).files)) box.append(`${n}/${name}`, text);
+    const { files } = findInputs([`${box.projects}/${n}`]);
+    const audit = (outlinesCalls) =>
+      auditBatch(files, { settings: DEFAULT_PROBE_SETTINGS, hash: false, outlinesCalls });
+    const whole = await audit(false);
+    expect(await audit(true)).toEqual(whole);
+    for (const { kind } of whole.sessions[0].findings) kinds.add(kind);
+  }
+  expect([...kinds]).toEqual(expect.arrayContaining(["effect-repeated", "effect-unrecorded"]));
 });

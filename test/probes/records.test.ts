@@ -85,7 +85,7 @@ test("skimming gives the facts of a full parse, with keys in any order and decoy
       const use = toolUse("Write", { file_path: "a", content: a });
       const session = new Transcript(undefined, undefined, { cwd: isError ? "/work" : d })
         .prompt(b)
-        .reply(undefined, [c, use])
+        .reply(undefined, [{ type: "thinking", thinking: a, signature: b }, c, use])
         .result(use, isError ? a : [{ type: "text", text: a }], {
           isError,
           toolUseResult: { prompt: b, agentId: c, [d]: JSON.parse(decoy.split("\n")[1]) },

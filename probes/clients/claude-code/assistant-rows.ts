@@ -66,7 +66,10 @@ function addCalls(blocks: Json[], response: ResponseInfo, uuid: string, cwd: str
     );
     if (description.task) description.defined = row.definedModel(agentTypeOf(object(block.input).subagent_type), cwd);
     const model = response.handover?.to ?? response.model;
-    row.add(id, { kind: "call", id, responseId: response.id, model, rows: [uuid], ...description });
+    row.add(
+      id,
+      Object.assign({ kind: "call" as const, id, responseId: response.id, model, rows: [uuid] }, description),
+    );
     if (/^(Enter|Exit)PlanMode$|^exit_plan_mode$/.test(tool)) row.add(id, { kind: "plan", entered: tool[1] === "n" });
   }
 }
