@@ -1,17 +1,26 @@
-/** Bundles the command and the library into dist/. Most dependencies stay in node_modules. */
+/** Bundles the command, the library, the page, the hook and the plugin into dist/. */
 
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { type BuildOptions, build, type Plugin } from "esbuild";
+import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import { pluginManifest } from "./daemon/plugin/options.ts";
 import manifest from "./package.json" with { type: "json" };
 
-/** Nearly every command loads these, and they start sooner from the bundle than from their own files. */
-const BUNDLED = ["commander", "eventsource-parser"];
+/** Native, or seldom needed. Every other dependency starts sooner from the command's bundle than from its own files. */
+const UNBUNDLED = ["better-sqlite3*", "acorn", "picomatch", "string-width", "tar-stream", "yauzl"];
 
-const licenceOf = (name: string): string =>
-  `This build includes ${name}.\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`;
+function licenceOf(name: string): string {
+  const folder = `node_modules/${name}`;
+  const file = readdirSync(folder).find((it) => /^licen[cs]e/i.test(it));
+  if (!file) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
+  return `This build includes ${name}.\n\n${readFileSync(`${folder}/${file}`, "utf8")}`;
+}
+
+function packagesIn({ inputs }: Metafile): string[] {
+  const names = Object.keys(inputs).map((path) => /^node_modules\/(.*node_modules\/)?(@[^/]+\/)?[^/]+/.exec(path)?.[0]);
+  return [...new Set(names.flatMap((name) => name?.replace("node_modules/", "") ?? []))];
+}
 
 /** Loads a parser when it is first called. Most commands import one and never call it, and would start a tenth later. */
 function lazy(name: string, functions: string[]): Plugin {
@@ -23,35 +32,68 @@ function lazy(name: string, functions: string[]): Plugin {
     name: `lazy-${name}`,
     setup(bundler) {
       bundler.onResolve({ filter, namespace: "file" }, ({ path }) => ({ path, namespace: "lazy" }));
-      bundler.onLoad({ filter, namespace: "lazy" }, () => ({ contents: ["let loaded;", ...exports].join("\n") }));
+      bundler.onLoad({ filter, namespace: "lazy" }, () => ({
+        contents: ["let loaded;", ...exports].join("\n"),
+        resolveDir: ".",
+      }));
     },
   };
 }
 
+const lazyParsers = [lazy("unbash", ["parse", "forEachChild"]), lazy("acorn", ["parse"])];
+
 rmSync("dist", { recursive: true, force: true });
 
+const forNode: BuildOptions = {
+  outdir: "dist",
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  logLevel: "warning",
+};
+const withRequire = { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' };
+
 await build({
+  ...forNode,
   entryPoints: {
-    swapwatch: "cli/main.ts",
     library: "daemon/library.ts",
     "scan-thread": "daemon/scan/scan-thread.ts",
     "session-thread": "daemon/http/session-thread.ts",
   },
-  outdir: "dist",
   chunkNames: "[name]-[hash]",
-  bundle: true,
   splitting: true,
   format: "esm",
-  platform: "node",
-  target: "node20.19",
-  external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
-  // commander is CommonJS, and needs a `require` for Node's own modules.
-  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-  plugins: [lazy("unbash", ["parse", "forEachChild"]), lazy("acorn", ["parse"])],
-  logLevel: "warning",
+  packages: "external",
+  banner: withRequire,
+  plugins: lazyParsers,
+});
+
+await build({
+  ...forNode,
+  entryPoints: ["cli/swapwatch.ts"],
+  format: "esm",
+  packages: "external",
+  banner: withRequire,
 });
 chmodSync("dist/swapwatch.js", 0o755);
-writeFileSync("dist/LICENSES.txt", [...BUNDLED, "unbash"].map(licenceOf).join("\n"));
+
+// V8 caches scripts, not modules. So this is CommonJS, which has no `import.meta` and no `import()`.
+const { metafile } = await build({
+  ...forNode,
+  entryPoints: ["cli/main.ts"],
+  outExtension: { ".js": ".cjs" },
+  format: "cjs",
+  external: UNBUNDLED,
+  mainFields: ["module", "main"],
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "bundleUrl" },
+  banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  minifyWhitespace: true,
+  lineLimit: 120,
+  metafile: true,
+  plugins: lazyParsers,
+});
+writeFileSync("dist/LICENSES.txt", packagesIn(metafile).map(licenceOf).join("\n"));
 
 const page = (file: string): string => `notifier/dashboard/${file}`;
 await build({
@@ -74,18 +116,20 @@ await build({
 
 // The hook runs before every tool call. CommonJS with its parser inside starts fastest.
 await build({
+  ...forNode,
   entryPoints: { hook: "cli/hook.ts", "hook-handler": "daemon/hook/handle.ts" },
-  outdir: "dist",
   outExtension: { ".js": ".cjs" },
-  bundle: true,
   minify: true,
   format: "cjs",
   external: ["write-file-atomic", "acorn"],
   plugins: [lazy("acorn", ["parse"])],
-  platform: "node",
-  target: "node20.19",
-  logLevel: "warning",
 });
+
+// esbuild keeps non-ASCII characters in regular expressions, and a single one makes a file much slower to read.
+for (const bundle of ["dist/main.cjs", "dist/hook-handler.cjs"]) {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(bundle, readFileSync(bundle, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+}
 
 // Claude Code runs these in its own process, without Node.
 const inClient: BuildOptions = {

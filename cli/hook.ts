@@ -5,9 +5,9 @@
 
 import { readSync, writeSync } from "node:fs";
 import { join } from "node:path";
+import { loadCompiled } from "../daemon/files/load-compiled.ts";
 import type * as Handler from "../daemon/hook/handle.ts";
 import { type HookOptions, readHookArguments } from "../daemon/hook/hook-options.ts";
-import { loadCompiled } from "../daemon/hook/load-compiled.ts";
 import { pause } from "../daemon/hook/wait.ts";
 import { codeOf } from "../probes/util/errors.ts";
 
@@ -41,12 +41,17 @@ function readPayload(): Handler.Payload {
   return { text: Buffer.concat(tooLarge ? kept.slice(0, 1) : kept).toString(), tooLarge };
 }
 
+/** Node's own modules are loaded when first used: most events need no `node:crypto`. */
+function requireLazily(id: string): unknown {
+  return new Proxy({}, { get: (_, key) => require(id)[key] });
+}
+
 async function run(options: HookOptions): Promise<void> {
   // When the process started, which is the nearest that it knows to the event's own time.
   const at = Math.round(Date.now() - process.uptime() * 1000);
   let handler: ReturnType<typeof loadCompiled<typeof Handler>>;
   try {
-    handler = loadCompiled(join(__dirname, "hook-handler.cjs"), join(options.state, "hook.cache"));
+    handler = loadCompiled(join(__dirname, "hook-handler.cjs"), join(options.state, "hook.cache"), requireLazily);
   } catch {
     const systemMessage = 'swapwatch: The guard is off, as its code cannot be loaded. Run "swapwatch doctor".';
     if (options.guards.length > 0) writeSync(1, `${JSON.stringify({ systemMessage })}\n`);

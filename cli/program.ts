@@ -1,58 +1,17 @@
-/** The list of commands. Each has its flags and its code in commands/NAME.ts, which is loaded only when it is named. */
-
 import { Command } from "commander";
 import { VERSION } from "../daemon/version.ts";
-
-/** As `swapwatch --help` shows them. */
-export const COMMANDS = {
-  "Watch:": {
-    "start [options]": "run the daemon in the foreground: alerts on stdout, logs on stderr",
-    "tail [options]": "follow the running daemon's alerts",
-    "status [options]": "show the daemon, live sessions and their models, backlog and sinks",
-    "agents [options]": "list the running agents of all sessions, with model, age and spend",
-    "demo [options]": "replay a recorded incident through the real pipeline, in a temporary folder",
-  },
-  "Inside the session:": {
-    "install [options]": "add the plugin or the hooks to Claude Code, and start the service",
-    "uninstall [options]": "take out what install added; the store stays",
-    "doctor [options]": "check the set-up, and say how to fix what is wrong",
-    "handover <session>": "print a prompt that starts a fresh session from the files on disk",
-    guard: "try the guard's rules before you install them",
-    "statusline [options]": "print the status line segment; Claude Code runs it",
-  },
-  "Look back:": {
-    "sessions [options]": "list stored sessions, latest first",
-    "show [options] <session>": "show one session: models, agents, what ran twice, cost, evidence",
-    "ack [options] <session>": "mark a session's findings so far as dealt with; nothing is deleted",
-    "effects [options]": "count or list the calls that ran",
-    "sql [options] <query>": "run one read-only SQL query over the store's views",
-    "prune [options]": "delete stored sessions and journals; transcripts are never touched",
-  },
-  "See and share:": {
-    "open [options] [session]": "open the dashboard in a browser",
-    "notify [options]": "send a test alert to the desktop, each webhook and the OTLP export",
-    "mute [options]": "hold back desktop, chat and webhook notifications for a while; alerts are still stored",
-    "unmute [options] [number]": "end a mute early",
-  },
-  "Audit:": {
-    "scan [options] [path...]": "audit finished runs: which model wrote each answer, and what went wrong",
-  },
-  "See the wire:": {
-    "proxy [options]": "forward API traffic unchanged, and journal which model answered",
-    "run [options] [command...]": "run one client behind a private proxy, and say who answered",
-  },
-};
+import { COMMANDS, commandIn, nameOf } from "./command-list.ts";
 
 export async function buildProgram(args: readonly string[]): Promise<Command> {
   const program = new Command("swapwatch")
     .description("Tells you when Claude Code or Codex changes model under you, and what ran twice because of it.")
     .version(VERSION)
     .exitOverride();
-  const wanted = args.find((word) => !word.startsWith("-") && word !== "help");
+  const wanted = commandIn(args);
   for (const [group, commands] of Object.entries(COMMANDS)) {
     program.commandsGroup(group);
     for (const [synopsis, description] of Object.entries(commands)) {
-      const [name = ""] = synopsis.split(" ");
+      const name = nameOf(synopsis);
       const command = program.command(name === wanted ? name : synopsis).description(description);
       if (name === wanted) (await import(`./commands/${name}.ts`)).define(command);
     }

@@ -1,13 +1,14 @@
 /** What config.json may hold. docs/settings.md explains each key. */
 
 import * as z from "zod/mini";
+import english from "zod/v4/locales/en.js";
 import { otlpSettings } from "../../notifier/sinks/otlp.ts";
 import { webhookName, webhookSettings } from "../../notifier/sinks/webhook.ts";
 import { CLIENTS } from "../../probes/clients/list.ts";
 import { canonicalModel } from "../../probes/clients/models.ts";
 import { EXTRA_RULE_CLASSES } from "../../probes/commands/rule-table.ts";
 
-z.config(z.locales.en());
+z.config(english());
 
 const model = z.pipe(
   z

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect } from "vitest";
-import { buildProgram, COMMANDS } from "../../cli/program.ts";
+import { COMMANDS } from "../../cli/command-list.ts";
+import { buildProgram } from "../../cli/program.ts";
 import { painterFor } from "../../notifier/colour.ts";
 import { RUNS } from "../support/pipeline.ts";
 import { BIN, jsonLines } from "../support/sandbox.ts";
