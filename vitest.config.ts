@@ -9,7 +9,7 @@ const retry = process.env.CI ? 1 : 0;
 export default defineConfig({
   test: {
     // Most tests wait for a process or a timer, so more workers than cores pay off.
-    maxWorkers: Math.max(4, availableParallelism()),
+    maxWorkers: Math.max(6, availableParallelism()),
     projects: [
       {
         test: {
@@ -19,6 +19,10 @@ export default defineConfig({
           include: ["test/**/*.test.ts"],
           exclude: ["test/system/**"],
           testTimeout: 60_000,
+          // Loading the source again for each file would be a fifth of the run.
+          isolate: false,
+          unstubEnvs: true,
+          restoreMocks: true,
         },
       },
       // These need real clients and servers. One that is missing fails its test: nothing is skipped.

@@ -1,6 +1,6 @@
 /** The daemon's reader and `scan`, in this process, so that a test steps them and never sleeps. */
 
-import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { walk } from "../../daemon/files/walk.ts";
 import { Ingest } from "../../daemon/ingest/ingest.ts";
@@ -13,7 +13,7 @@ import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
 import { alertsAfter } from "../../store/alerts.ts";
 import { findingsOf } from "../../store/findings.ts";
 import { listSessions } from "../../store/sessions.ts";
-import { openStore } from "../../store/store.ts";
+import { openStore, storePath } from "../../store/store.ts";
 import { REPOSITORY } from "./sandbox.ts";
 import { decode } from "./transcript.ts";
 
@@ -48,6 +48,18 @@ export function examine(transcript, settings?) {
   return examineAll(transcript.files ?? transcript, settings)[0];
 }
 
+let emptyStore: Buffer;
+
+/** Migrating a new store takes longer than many a test, so the first one is copied. */
+function createStore(folder) {
+  mkdirSync(folder, { recursive: true });
+  const path = storePath(folder);
+  if (existsSync(path)) return;
+  if (emptyStore) return writeFileSync(path, emptyStore, { mode: 0o600 });
+  openStore(folder).close();
+  emptyStore = readFileSync(path);
+}
+
 export class SteppedDaemon {
   store;
   ingest: Ingest;
@@ -56,7 +68,7 @@ export class SteppedDaemon {
     readonly box,
     public settings = {},
   ) {
-    mkdirSync(box.state, { recursive: true });
+    createStore(box.state);
     this.restart();
     box.cleanUps.push(() => this.store.close());
   }
