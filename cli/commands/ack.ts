@@ -12,7 +12,7 @@ import { loadSettingsForStore } from "../read-store.ts";
 import { atMost, indent } from "../render/table.ts";
 
 async function ack(wanted: string, { json }: { json?: boolean }): Promise<void> {
-  if (wanted === "") throw new UserError('No session is named; give an id, the start of one, or "last".');
+  if (wanted === "") throw new UserError('No session is named; give an id, the start of one, a name, or "last".');
   await loadSettingsForStore();
   await changeStore((store) => {
     const session = findSession(store, wanted);
@@ -30,7 +30,7 @@ async function ack(wanted: string, { json }: { json?: boolean }): Promise<void> 
 
 export function define(command: Command): void {
   command
-    .argument("<session>", 'a session id, the start of one, or "last"')
+    .argument("<session>", 'a session id, the start of one, a name, or "last"')
     .option("--json", "print JSON")
     .addHelpText("after", examples("ack last", "ack 60569bcc"))
     .action(ack);

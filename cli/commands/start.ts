@@ -7,6 +7,7 @@ import { createLog } from "../../daemon/log.ts";
 import { configuredSinks } from "../../daemon/sinks.ts";
 import type { DaemonStatus } from "../../daemon/status.ts";
 import { upgradeSignal } from "../../daemon/upgrade.ts";
+import { disableInlining } from "../../daemon/v8-flags.ts";
 import { terminalSink } from "../../notifier/sinks/terminal.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural } from "../../probes/util/text.ts";
@@ -44,6 +45,7 @@ async function serve(options: StartOptions, signal: AbortSignal): Promise<void> 
   const settings = await load();
   if (options.check) return printLines([`The settings are valid, and SQLite ${sqliteVersion()} loads.`]);
   const log = createLog();
+  disableInlining();
   // A closed stdout is one dead sink, which `status` shows. The others go on.
   process.stdout.on("error", () => {});
   const terminal = terminalSink(process.stdout, options.json ?? false);

@@ -1,9 +1,9 @@
 /** The way out: through the user's HTTP proxy if there is one, trusting the certificates that the clients would. */
 
 import { createSecureContext } from "node:tls";
-import { setFlagsFromString } from "node:v8";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { UserError } from "../../probes/util/errors.ts";
+import { disableWasmOptimiser } from "../v8-flags.ts";
 import { trustedCertificates } from "./certificates.ts";
 
 export const MAX_HEADER_BYTES = 256 * 1024;
@@ -17,8 +17,7 @@ function proxyIn(env: NodeJS.ProcessEnv, variable: string): string {
 
 /** Without `mayUseTls` it does not parse the certificates, which is slow. */
 export function createDispatcher(env: NodeJS.ProcessEnv, mayUseTls = true): Dispatcher {
-  // undici parses HTTP in WebAssembly. Optimising that code takes over 20 MB at the peak, and gains nothing here.
-  setFlagsFromString("--liftoff-only");
+  disableWasmOptimiser();
   const httpProxy = proxyIn(env, "HTTP_PROXY");
   const needsTrust = mayUseTls || httpProxy.startsWith("https:");
   const trust = needsTrust ? { secureContext: createSecureContext({ ca: trustedCertificates(env) }) } : {};

@@ -1,7 +1,8 @@
-import { copyFileSync, cpSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { copyFileSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import { REPOSITORY, until } from "../support/sandbox.ts";
+import { copyPackage } from "../support/package-copy.ts";
+import { until } from "../support/sandbox.ts";
 import { servicePid, standInSystemd } from "../support/services.ts";
 import { test } from "../support/test.ts";
 
@@ -13,14 +14,6 @@ function copyNode(box, prefix) {
   mkdirSync(dirname(node), { recursive: true });
   copyFileSync(process.execPath, node);
   return node;
-}
-
-function copyPackage(box, prefix) {
-  const root = join(box.home, prefix, "lib/node_modules/swapwatch");
-  for (const name of ["dist", "systemd", "package.json"])
-    cpSync(join(REPOSITORY, name), join(root, name), { recursive: true });
-  symlinkSync(join(REPOSITORY, "node_modules"), join(root, "node_modules"));
-  return join(root, "dist/swapwatch.js");
 }
 
 async function install(box, node, cli, flags = ["--no-service"]) {

@@ -1,0 +1,42 @@
+import { mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect } from "vitest";
+import { copyPackage } from "../support/package-copy.ts";
+import { RUNS } from "../support/pipeline.ts";
+import { test } from "../support/test.ts";
+
+const run = (box, cli, ...args) => box.exec(process.execPath, [cli, ...args]);
+const beside = (cli, name) => join(dirname(cli), name);
+
+// The last two change V8's flags as it runs.
+test.for(
+  Object.entries({
+    scan: (box, cli) => run(box, cli, "scan", join(RUNS, "claude-2.1.358/refused")),
+    run: (box, cli) => run(box, cli, "run", "--upstream", "http://127.0.0.1:9", "--", "true"),
+    start: async (box, cli) => (await box.startDaemon(undefined, { command: [process.execPath, cli] })).stop(),
+  }),
+)("%s is compiled once", async ([name, start], { box }) => {
+  const cli = copyPackage(box, "global");
+  await start(box, cli);
+  const { ino, mtimeMs } = statSync(beside(cli, `${name}.cache`));
+  await start(box, cli);
+  expect(statSync(beside(cli, `${name}.cache`))).toMatchObject({ ino, mtimeMs });
+});
+
+test("a changed program of the same length is compiled again", async ({ box }) => {
+  const cli = copyPackage(box, "global");
+  expect((await run(box, cli, "--help")).stdout).toContain("Tells you when");
+  const bundle = beside(cli, "main.cjs");
+  writeFileSync(bundle, readFileSync(bundle, "utf8").replaceAll("Tells you when", "Warns you when"));
+  expect((await run(box, cli, "--help")).stdout).toContain("Warns you when");
+});
+
+test("compiled code that is cut off, or cannot be saved, changes nothing", async ({ box }) => {
+  const cli = copyPackage(box, "global");
+  const first = await run(box, cli, "--version");
+  truncateSync(beside(cli, "help.cache"), 5000);
+  expect(await run(box, cli, "--version")).toEqual(first);
+
+  mkdirSync(beside(cli, "start.cache"));
+  expect(await run(box, cli, "start", "--check")).toMatchObject({ code: 0, stderr: "" });
+});
