@@ -159,7 +159,7 @@ export function openStore(stateFolder: string, waitMs = 5000, migrations = MIGRA
     versionOf(db, path, migrations.length);
     db.pragma("journal_mode = WAL");
     db.pragma("synchronous = NORMAL");
-    db.pragma("cache_size = -4000");
+    db.pragma("cache_size = -2000");
     db.pragma("journal_size_limit = 16777216");
     migrate(db, path, migrations);
   });

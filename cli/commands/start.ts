@@ -45,7 +45,6 @@ async function serve(options: StartOptions, signal: AbortSignal): Promise<void> 
   const settings = await load();
   if (options.check) return printLines([`The settings are valid, and SQLite ${sqliteVersion()} loads.`]);
   const log = createLog();
-  disableInlining();
   // A closed stdout is one dead sink, which `status` shows. The others go on.
   process.stdout.on("error", () => {});
   const terminal = terminalSink(process.stdout, options.json ?? false);
@@ -57,6 +56,8 @@ async function serve(options: StartOptions, signal: AbortSignal): Promise<void> 
     log,
     signal,
     onReady(status, caughtUp) {
+      // No sooner, as Node compiles its own modules anew once a flag has changed.
+      disableInlining();
       const { roots, port } = status();
       const present = roots.filter((root) => root !== paths.journals && existsSync(root)).map(shortPath);
       const watching =

@@ -55,15 +55,25 @@ test("packed, it installs on Node 24 under npm 12 with no script, and holds its 
   await expectWorking(box, join(prefix, "bin/swapwatch"));
 
   const pages = ["README.md", "CONTRIBUTING.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
+  const read = (page) => readFileSync(join(root, page), "utf8");
   const links = pages
     .filter((page) => page.endsWith(".md"))
     .flatMap((page) =>
-      [...readFileSync(join(root, page), "utf8").matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, link]) =>
-        join(dirname(page), link),
-      ),
+      [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, file, anchor]) => ({
+        file: file ? join(dirname(page), file) : page,
+        anchor,
+      })),
     );
-  expect(links).toContain("docs/guarantees.md");
-  expect(links.filter((link) => /^docs|\.md$/.test(link) && !existsSync(join(root, link)))).toEqual([]);
+  const anchorsIn = (page) =>
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  expect(links).toContainEqual({ file: "docs/benchmarks.md", anchor: "behind-a-backlog" });
+  const isDead = ({ file, anchor }) => !existsSync(join(root, file)) || (anchor && !anchorsIn(file).includes(anchor));
+  expect(links.filter(isDead)).toEqual([]);
 }, 600_000);
 
 test("installed from a git URL, the demo, the daemon and the library work", { timeout: 1_200_000 }, async ({ box }) => {
