@@ -2,11 +2,19 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { Script } from "node:vm";
+import { crc32 } from "node:zlib";
 
-function readCache(file: string, stamp: Buffer): Buffer | undefined {
+/** V8 checks its own version and flags. It checks only the length of the source, and crashes on damaged code. */
+function headerOf(stamp: string, code: Buffer): string {
+  return `${stamp} ${crc32(code)}\n`;
+}
+
+function readCache(file: string, stamp: string): Buffer | undefined {
   try {
     const bytes = readFileSync(file);
-    return bytes.subarray(0, stamp.length).equals(stamp) ? bytes.subarray(stamp.length) : undefined;
+    const start = bytes.indexOf("\n") + 1;
+    const code = bytes.subarray(start);
+    return bytes.toString("latin1", 0, start) === headerOf(stamp, code) ? code : undefined;
   } catch {
     return undefined;
   }
@@ -19,9 +27,8 @@ export interface Loaded<Exports> {
 }
 
 export function loadCompiled<Exports>(bundle: string, cache: string, load: (id: string) => unknown): Loaded<Exports> {
-  // V8 checks its own version and flags, but only the length of the source.
   const { ino, size, ctimeMs } = statSync(bundle);
-  const stamp = Buffer.from(`${process.version} ${process.arch} ${ino} ${size} ${ctimeMs}\n`);
+  const stamp = `${process.version} ${process.arch} ${ino} ${size} ${ctimeMs}`;
   const cachedData = readCache(cache, stamp);
   const source = `(function (module, require, __filename) {${readFileSync(bundle, "utf8")}\n})`;
   const script = new Script(source, { filename: bundle, cachedData });
@@ -31,7 +38,8 @@ export function loadCompiled<Exports>(bundle: string, cache: string, load: (id: 
   const saveCache = (): void => {
     // Loaded only here, so that a start with a cache does not pay for it.
     const { writeAtomically }: typeof import("./write-atomically.ts") = require("./write-atomically.ts");
-    writeAtomically(cache, Buffer.concat([stamp, script.createCachedData()]));
+    const code = script.createCachedData();
+    writeAtomically(cache, Buffer.concat([Buffer.from(headerOf(stamp, code)), code]));
   };
   return { ...module, saveCache };
 }

@@ -31,10 +31,13 @@ test("a changed program of the same length is compiled again", async ({ box }) =
   expect((await run(box, cli, "--help")).stdout).toContain("Warns you when");
 });
 
-test("compiled code that is cut off, or cannot be saved, changes nothing", async ({ box }) => {
+test("compiled code that is damaged, cut off, or cannot be saved, changes nothing", async ({ box }) => {
   const cli = copyPackage(box, "global");
   const first = await run(box, cli, "--version");
-  truncateSync(beside(cli, "help.cache"), 5000);
+  const cache = beside(cli, "help.cache");
+  writeFileSync(cache, readFileSync(cache).fill(0xff, 5000, 100_000));
+  expect(await run(box, cli, "--version")).toEqual(first);
+  truncateSync(cache, 5000);
   expect(await run(box, cli, "--version")).toEqual(first);
 
   mkdirSync(beside(cli, "start.cache"));

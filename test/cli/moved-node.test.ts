@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { copyPackage } from "../support/package-copy.ts";
@@ -13,6 +13,11 @@ function copyNode(box, prefix) {
   const node = join(box.home, prefix, "bin/node");
   mkdirSync(dirname(node), { recursive: true });
   copyFileSync(process.execPath, node);
+  // Some builds of Node load shared libraries from beside them.
+  const [libraries, copies] = [process.execPath, node].map((program) => join(program, "../../lib"));
+  mkdirSync(copies, { recursive: true });
+  for (const name of existsSync(libraries) ? readdirSync(libraries) : [])
+    if (/\.(so|dylib)\b/.test(name)) symlinkSync(join(libraries, name), join(copies, name));
   return node;
 }
 
