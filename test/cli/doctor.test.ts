@@ -4,8 +4,8 @@ import { beforeEach, expect } from "vitest";
 import { OUT_OF_WATCHES } from "../../daemon/ingest/watcher.ts";
 import { checkWatches } from "../../daemon/setup/machine-checks.ts";
 import { onlyPrograms } from "../support/hooks.ts";
-import { BIN, type Sandbox, until } from "../support/sandbox.ts";
-import { servicePid, standInSystemd } from "../support/services.ts";
+import { BIN, type Sandbox } from "../support/sandbox.ts";
+import { killService, standInSystemd } from "../support/services.ts";
 import { test } from "../support/test.ts";
 
 const SETTINGS = ".claude/settings.json";
@@ -73,8 +73,7 @@ test("hooks that cannot run, are turned off or lack an event are faults", async 
 
 test("a stopped service, a newer client and faulty settings are each reported", async ({ box }) => {
   await box.run(["install", "--yes"]);
-  process.kill(servicePid(box));
-  await until(() => !servicePid(box));
+  await killService(box);
   box.settings({ tellModel: "no" });
   onlyPrograms(box, { codex: "echo codex-cli 9.0.0" });
   expect(await examine(box)).toMatchObject({

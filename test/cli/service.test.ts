@@ -4,7 +4,15 @@ import { describe, expect } from "vitest";
 import { onlyPrograms } from "../support/hooks.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { BIN, until } from "../support/sandbox.ts";
-import { PLIST, pretendPlatform, servicePid, standInMacos, standInSystemd, UNIT } from "../support/services.ts";
+import {
+  killService,
+  PLIST,
+  pretendPlatform,
+  servicePid,
+  standInMacos,
+  standInSystemd,
+  UNIT,
+} from "../support/services.ts";
 import { test } from "../support/test.ts";
 
 const PERMISSION = "Script Editor is allowed in System Settings > Notifications";
@@ -93,8 +101,7 @@ describe("macOS", () => {
   test("an agent that is loaded but not running is a fault, which install mends", async ({ box }) => {
     standInMacos(box);
     await install(box);
-    process.kill(servicePid(box));
-    await until(() => !servicePid(box));
+    await killService(box);
     expect((await box.run(["doctor"])).stdout).toMatch(/^fail +service +installed, but not running/m);
     expect((await install(box)).code).toBe(0);
     expect((await box.run(["doctor"])).stdout).toMatch(/^ok +service +running/m);

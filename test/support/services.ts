@@ -52,9 +52,18 @@ esac`;
 
 export const servicePid = (box) => (box.read("service.exit") ? 0 : Number(box.read("service.pid")));
 
+/** Ends the service behind its manager's back. */
+export async function killService(box, signal = "SIGTERM") {
+  const pid = servicePid(box);
+  // A signal to pid 0 would reach the test runner's whole process group.
+  if (!pid) throw new Error("The service is not running.");
+  process.kill(pid, signal);
+  await until(() => !servicePid(box));
+}
+
 function standIn(box, programs) {
   onlyPrograms(box, programs);
-  box.cleanUps.push(() => servicePid(box) && process.kill(servicePid(box), "SIGKILL") && until(() => !servicePid(box)));
+  box.cleanUps.push(() => servicePid(box) && killService(box, "SIGKILL"));
 }
 
 export function standInSystemd(box) {
