@@ -1,26 +1,31 @@
 /** Reads an argument list the way most programs do. */
 
-import { flatMap } from "../util/collections.ts";
-
 export function isFlag(argument: string): boolean {
   return argument.length > 1 && argument[0] === "-";
 }
 
-/** Whether one of the space-separated flags is given before any `--`. */
-export function hasFlag(args: readonly string[], flags: string): boolean {
-  const isWanted = (flag: string): boolean => ` ${flags} `.includes(` ${flag} `);
+/** The flags that are given before any `--`, with each letter of a cluster as a flag of its own. */
+export function flagsIn(args: readonly string[]): string[] {
+  const flags: string[] = [];
   for (const argument of args) {
+    if (!isFlag(argument)) continue;
     if (argument === "--") break;
-    if (argument.startsWith("--")) {
+    if (argument[1] === "-") {
       const [name = "", value] = argument.split("=", 2);
-      if (!name.includes(" ") && isWanted(name) && value !== "none" && value !== "false") return true;
-    } else if (isFlag(argument)) {
+      if (value !== "none" && value !== "false") flags.push(name);
+    } else {
       // Capitals usually start a value, as in -XGET.
       const cluster = /^-([a-z]*[A-Z](?=[A-Z]{2})|[a-zA-Z0-9]*)/.exec(argument)?.[1] ?? "";
-      for (const letter of cluster) if (isWanted(`-${letter}`)) return true;
+      for (const letter of cluster) flags.push(`-${letter}`);
     }
   }
-  return false;
+  return flags;
+}
+
+/** Whether one of the space-separated flags is given. */
+export function hasFlag(args: readonly string[], flags: string): boolean {
+  const wanted = flags.split(" ");
+  return flagsIn(args).some((flag) => wanted.includes(flag));
 }
 
 /** An option that takes a value, parted from its cluster and its value: `-sXPUT` is `-s -X PUT`. */
@@ -41,10 +46,13 @@ function parted(argument: string, valueOptions: readonly string[]): string[] {
 
 /** The same arguments with each of these options and its value as two words, so that a rule needs one spelling. */
 export function spelledOut(args: readonly string[], valueOptions: readonly string[]): string[] {
-  if (valueOptions.length === 0) return [...args];
-  return flatMap(args, (argument, index) =>
-    isLongOptionValue(args, index, valueOptions) ? [argument] : parted(argument, valueOptions),
-  );
+  const words: string[] = [];
+  for (const [index, argument] of args.entries()) {
+    if (valueOptions.length === 0 || !isFlag(argument) || isLongOptionValue(args, index, valueOptions))
+      words.push(argument);
+    else words.push(...parted(argument, valueOptions));
+  }
+  return words;
 }
 
 /** Such a value may begin with a dash and be no flag: `--sort -committerdate`. A short option's may be left out. */

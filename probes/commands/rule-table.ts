@@ -2,7 +2,7 @@
 
 import { EFFECTS, type Effect } from "../session/facts.ts";
 import { own } from "../util/collections.ts";
-import { hasFlag, isFlag, isLongOptionValue, operandsOf, spelledOut } from "./arguments.ts";
+import { flagsIn, hasFlag, isFlag, isLongOptionValue, operandsOf, spelledOut } from "./arguments.ts";
 import { DESTRUCTIVE_RULES, NO_DRY_RUN } from "./destructive-rules.ts";
 import { RULES, type Rule, VALUE_OPTIONS, VERB_POSITION } from "./rules.ts";
 
@@ -26,45 +26,79 @@ export interface RuleMatch {
   target?: string;
 }
 
-interface Entry extends Rule, RuleMatch {
+interface Entry extends Omit<Rule, "flags" | "also" | "unless">, RuleMatch {
   program: string;
   subcommands: string[][];
+  flags?: string[];
+  also?: string[];
+  unless?: string[];
   isUnconditional: boolean;
 }
 
-interface ParsedCommand {
-  args: readonly string[];
-  /** The arguments that may be flags. */
-  switches: readonly string[];
-  operands: readonly string[];
-  verb: string;
-  fed: boolean;
+/** A program's arguments as the rules see them. Most rules ask only for a subcommand, so the rest is worked out on demand. */
+class ParsedCommand {
+  readonly args: readonly string[];
+  readonly operands: readonly string[];
+  private flags?: string[];
+  private pairs?: string[];
+
+  constructor(
+    given: readonly string[],
+    private readonly valueOptions: readonly string[],
+    readonly fed: boolean,
+  ) {
+    this.args = spelledOut(given, valueOptions);
+    this.operands = operandsOf(this.args, valueOptions);
+  }
+
+  hasFlag(wanted: readonly string[]): boolean {
+    this.flags ??= flagsIn(this.args.filter((_, index, args) => !isLongOptionValue(args, index, this.valueOptions)));
+    return this.flags.some((flag) => wanted.includes(flag));
+  }
+
+  /** Each argument is tried with the one before it. */
+  hasText(pattern: RegExp): boolean {
+    this.pairs ??= this.args.map((argument, index, args) => `${index > 0 ? args[index - 1] : ""} ${argument}`);
+    return this.pairs.some((pair) => pattern.test(pair));
+  }
+
+  hasOperand(pattern: RegExp, from: number): boolean {
+    return this.operands.some((word, index) => index >= from && pattern.test(word));
+  }
 }
 
 export function strictest(a: Effect, b: Effect): Effect {
-  return EFFECTS.indexOf(a) >= EFFECTS.indexOf(b) ? a : b;
+  return a === b || EFFECTS.indexOf(a) > EFFECTS.indexOf(b) ? a : b;
 }
-
-const NO_CONDITIONS = {
-  flags: undefined,
-  also: undefined,
-  unless: undefined,
-  fed: undefined,
-  verb: undefined,
-  except: undefined,
-  operand: undefined,
-  destination: undefined,
-  text: undefined,
-  unlessText: undefined,
-} satisfies Record<Exclude<keyof Rule, "run">, undefined>;
 
 function entriesOf(rule: Rule, match: RuleMatch, only?: string): Entry[] {
   const [programs = [], ...subcommands] = rule.run.split(" ").map((word) => word.split("|"));
-  const isUnconditional = subcommands.length === 0 && Object.keys(rule).length === 1;
+  const listOf = (flags?: string): string[] | undefined => (flags ? flags.split(" ") : undefined);
   // With every field in one order, the entries have one shape, which V8 reads much faster.
   return programs
     .filter((program) => program === (only ?? program))
-    .map((program) => ({ ...NO_CONDITIONS, ...rule, ...match, program, subcommands, isUnconditional }));
+    .map(
+      (program) =>
+        ({
+          run: rule.run,
+          program,
+          subcommands,
+          isUnconditional: subcommands.length === 0 && Object.keys(rule).length === 1,
+          flags: listOf(rule.flags),
+          also: listOf(rule.also),
+          unless: listOf(rule.unless),
+          fed: rule.fed,
+          verb: rule.verb,
+          except: rule.except,
+          operand: rule.operand,
+          destination: rule.destination,
+          text: rule.text,
+          unlessText: rule.unlessText,
+          effect: match.effect,
+          reason: match.reason,
+          target: match.target,
+        }) satisfies Record<keyof Entry, unknown>,
+    );
 }
 
 type Group = [RuleMatch, (string | Rule)[]];
@@ -101,31 +135,30 @@ export function valueOptionsOf(program: string): string[] {
   return valueOptions.get(program) ?? [];
 }
 
-function matches(entry: Entry, { args, switches, operands, verb, fed }: ParsedCommand): boolean {
-  for (let index = 0; index < entry.subcommands.length; index++)
-    if (!entry.subcommands[index]?.includes(operands[index] ?? "")) return false;
-  const { flags, also, operand, destination, text, unless, unlessText, except } = entry;
-  const remaining = operands.slice(entry.subcommands.length);
-  const hasText = (pattern: RegExp): boolean =>
-    args.some((argument, index) => pattern.test(`${args[index - 1] ?? ""} ${argument}`));
+function matches(entry: Entry, command: ParsedCommand, verb: string): boolean {
+  const { subcommands, flags, also, operand, destination, text, unless, unlessText, except } = entry;
+  const { operands } = command;
+  const depth = subcommands.length;
+  if (operands.length < depth) return false;
+  for (let index = 0; index < depth; index++) if (!subcommands[index]?.includes(operands[index] ?? "")) return false;
   return (
-    (!flags || hasFlag(switches, flags)) &&
-    (!also || hasFlag(switches, also)) &&
-    (!unless || !hasFlag(switches, unless)) &&
-    (!entry.fed || fed) &&
+    (!flags || command.hasFlag(flags)) &&
+    (!also || command.hasFlag(also)) &&
+    (!unless || !command.hasFlag(unless)) &&
+    (!entry.fed || command.fed) &&
     (!entry.verb || entry.verb.test(verb)) &&
-    !except?.test(remaining[0] ?? "") &&
-    (!operand || remaining.some((word) => operand.test(word))) &&
-    (!destination || remaining.slice(1).some((word) => destination.test(word))) &&
-    (!text || hasText(text)) &&
-    (!unlessText || !hasText(unlessText))
+    !except?.test(operands[depth] ?? "") &&
+    (!operand || command.hasOperand(operand, depth)) &&
+    (!destination || command.hasOperand(destination, depth + 1)) &&
+    (!text || command.hasText(text)) &&
+    (!unlessText || !command.hasText(unlessText))
   );
 }
 
 const DEEPEST_VERB = 8;
 
 /** The word that says what is done. Those after it are names, which may look like verbs: `describe delete-user`. */
-function verbOf(entries: Entry[], program: string, args: readonly string[], operands: readonly string[]): string {
+function verbOf(entries: Entry[], program: string, { args, operands }: ParsedCommand): string {
   if (!entries.some(({ verb }) => verb)) return "";
   const position = own(VERB_POSITION, program);
   if (position !== undefined) return operands[position] ?? "";
@@ -146,14 +179,12 @@ function findEntry(entries: Entry[], program: string, given: readonly string[], 
   // `-f` names a file only before compose's own subcommand.
   const isCompose = program.includes("compose") || given[0]?.includes("compose");
   const options = isCompose ? [...valueOptionsOf(program), "-f"] : valueOptionsOf(program);
-  const args = spelledOut(given, options);
-  const operands = operandsOf(args, options);
-  const switches = args.filter((_, index) => !isLongOptionValue(args, index, options));
-  const call = { args, switches, operands, verb: verbOf(entries, program, args, operands), fed };
+  const command = new ParsedCommand(given, options, fed);
+  const verb = verbOf(entries, program, command);
   let found: Entry | undefined;
   for (const entry of entries) {
     const isStricter = !found || strictest(found.effect, entry.effect) !== found.effect;
-    if (isStricter && matches(entry, call)) found = entry;
+    if (isStricter && matches(entry, command, verb)) found = entry;
   }
   return found;
 }

@@ -5,7 +5,7 @@ import { flatMap } from "../util/collections.ts";
 import { pathFrom } from "../util/paths.ts";
 import { holdsSecret } from "../util/secrets.ts";
 import { isFlag } from "./arguments.ts";
-import { isLiteral, isUnresolved, type Values, Variables } from "./variables.ts";
+import { isUnresolved, literalValue, type Values, Variables } from "./variables.ts";
 
 export interface Invocation {
   argv: string[];
@@ -203,18 +203,27 @@ class ScriptReader {
     }
   }
 
+  /** Adds the arguments that the word becomes. False when a command may be inside it. */
+  private addWord(word: Command["args"][number], argv: string[]): boolean {
+    const literal = word.type === "Word" ? literalValue(word) : undefined;
+    if (literal !== undefined) argv.push(literal);
+    else if (word.type !== "Word") argv.push(word.text);
+    else for (const part of this.variables.expandToWords(word)) argv.push(part);
+    return literal !== undefined;
+  }
+
   private readCommand(command: Command): void {
     const { name, args, prefix } = command;
     if (!name) {
       forEachChild(command, this.visit);
       return this.assign(prefix, false);
     }
-    const argv = this.variables.expandToWords(name);
+    const argv: string[] = [];
+    let isLiteral = this.addWord(name, argv);
     let { text } = name;
     for (const word of args) {
       text += ` ${word.text}`;
-      if (word.type !== "Word" || isLiteral(word)) argv.push(word.text);
-      else for (const part of this.variables.expandToWords(word)) argv.push(part);
+      if (!this.addWord(word, argv)) isLiteral = false;
     }
     const own = this.assignmentsIn(prefix);
     this.script.invocations.push({
@@ -228,7 +237,7 @@ class ScriptReader {
       cdUnchecked: this.cdUnchecked,
       variables: argv[0] === "trap" ? this.variables.namedIn(argv[1] ?? "") : undefined,
     });
-    forEachChild(command, this.visit);
+    if (!isLiteral || prefix.length > 0 || command.redirects.length > 0) forEachChild(command, this.visit);
     if (SETS_VARIABLES.test(argv[0] ?? ""))
       this.applyBuiltIn(command, /^(builtin|command)$/.test(argv[0] ?? "") ? argv.slice(1) : argv);
   }

@@ -1,21 +1,20 @@
 /** Database clients are judged by the statements that they are given. */
 
 import type { Effect } from "../session/facts.ts";
-import { own } from "../util/collections.ts";
 import { hasFlag, operandsOf, optionValues, shortOptions, spelledOut } from "./arguments.ts";
 import { type RuleMatch, strictest } from "./rule-table.ts";
 
 const LOCAL_CLIENTS = new Set(["sqlite3", "duckdb"]);
 /** The letters of each client's options: those that take a statement, and those that take any other value. */
-const SERVER_CLIENTS: Record<string, [statement: string, other: string]> = {
-  psql: ["c", "dfFhLopPRTUv"],
-  mysql: ["e", "DhpPSu"],
-  mariadb: ["e", "DhpPSu"],
-  cqlsh: ["e", "fkpu"],
-  snowsql: ["q", "acdfrsuw"],
-  "clickhouse-client": ["q", "dhu"],
-  sqlcmd: ["qQ", "dHiPSU"],
-};
+const SERVER_CLIENTS = new Map<string, [statement: string, other: string]>([
+  ["psql", ["c", "dfFhLopPRTUv"]],
+  ["mysql", ["e", "DhpPSu"]],
+  ["mariadb", ["e", "DhpPSu"]],
+  ["cqlsh", ["e", "fkpu"]],
+  ["snowsql", ["q", "acdfrsuw"]],
+  ["clickhouse-client", ["q", "dhu"]],
+  ["sqlcmd", ["qQ", "dHiPSU"]],
+]);
 const LITERALS_AND_COMMENTS = /'[^']*'|"[^"]*"|--[^\n]*|\/\*.{0,2000}?\*\//gs;
 
 /** Keywords that come before a bracket, and functions that only compute. Any other function may change data. */
@@ -72,8 +71,8 @@ export function destructiveStatement(script: string): RuleMatch | undefined {
 /** Undefined when the program is no database client. */
 export function sqlMatch(program: string, args: string[], input: string | undefined): RuleMatch | undefined {
   const local = LOCAL_CLIENTS.has(program);
-  const [statement, other = ""] = own(SERVER_CLIENTS, program) ?? [];
-  if (!local && !statement) return undefined;
+  if (!local && !SERVER_CLIENTS.has(program)) return undefined;
+  const [statement, other = ""] = SERVER_CLIENTS.get(program) ?? [];
   const others = shortOptions(other);
   const options = [...shortOptions(statement ?? ""), "--command", "--execute", "--query"];
   const given = local ? operandsOf(args, ["-separator"]).slice(1) : optionValues(args, options, others);

@@ -12,9 +12,10 @@ export function isUnresolved(word: string): boolean {
   return /[$`]|^~|\{\}/.test(word);
 }
 
-/** It has nothing to unquote or expand, so its text is its value. */
-export function isLiteral({ text }: Word): boolean {
-  return !/['"\\$`~(]/.test(text);
+/** The value of a word with nothing to expand or unescape. `word.value` would make the parser read it again. */
+export function literalValue({ text }: Word): string | undefined {
+  if (!/['"\\$`~(]/.test(text)) return text;
+  return /^(?:'[^']*'|"[^"\\$`]*")$/.test(text) ? text.slice(1, -1) : undefined;
 }
 
 export class Variables {
@@ -66,6 +67,7 @@ export class Variables {
   inBranch(read: () => void): void {
     const start = this.replaced.length;
     read();
+    if (this.replaced.length === start) return;
     for (const [name] of this.replaced.slice(start)) this.values.set(name, undefined);
   }
 
@@ -77,7 +79,8 @@ export class Variables {
 
   /** The word as one string. What is not known stays as it was written. */
   expand(word: Word): string {
-    if (isLiteral(word)) return word.text;
+    const literal = literalValue(word);
+    if (literal !== undefined) return literal;
     if (!/[$`~]/.test(word.text)) return word.value;
     const text = word.parts?.map((part) => this.expandPart(part)).join("") ?? word.value;
     const home = /^~(\/|$)/.test(word.text) ? this.get("HOME") : undefined;

@@ -1,6 +1,5 @@
 /** Programs whose job is to run something else, and how to find what that is. */
 
-import { own } from "../util/collections.ts";
 import { firstOperand, hasFlag, isFlag, optionValues, shortOptions } from "./arguments.ts";
 import { programName } from "./shell.ts";
 import { WINDOWS_WRAPPERS } from "./windows-wrappers.ts";
@@ -277,6 +276,8 @@ const WRAPPERS: Record<string, Unwrap> = {
   oc: under("exec", inPod, "-n --namespace --context"),
 };
 
+const BY_PROGRAM = new Map(Object.entries(WRAPPERS));
+
 /** These do something of their own as well as running their inner commands. */
 const ACT_THEMSELVES = new Set(["find", "fd", "git", "heroku"]);
 
@@ -285,6 +286,6 @@ export function unwrap(
   args: string[],
   input?: string,
 ): { inner: Inner[]; alsoItself: boolean } | null {
-  const inner = own(WRAPPERS, programName(program))?.(args, input);
+  const inner = BY_PROGRAM.get(programName(program))?.(args, input);
   return inner ? { inner, alsoItself: ACT_THEMSELVES.has(program) } : null;
 }
