@@ -1,8 +1,9 @@
 /** Bundles the command, the library, the page, the hook and the plugin into dist/. */
 
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { promisify } from "node:util";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import { pluginManifest } from "./daemon/plugin/options.ts";
 import manifest from "./package.json" with { type: "json" };
@@ -43,6 +44,13 @@ function lazy(name: string, functions: string[]): Plugin {
 const lazyParsers = [lazy("unbash", ["parse", "forEachChild"]), lazy("acorn", ["parse"])];
 
 rmSync("dist", { recursive: true, force: true });
+
+// It runs beside the bundler, and is awaited at the end.
+const wasm = promisify(execFile)(process.execPath, [
+  "node_modules/assemblyscript/bin/asc.js",
+  ..."probes/jsonl/wasm/member-filter.ts --outFile dist/member-filter.wasm".split(" "),
+  ..."-O3 --noAssert --enable simd --runtime stub --use abort=".split(" "),
+]);
 
 const forNode: BuildOptions = {
   outdir: "dist",
@@ -184,3 +192,4 @@ writeJson("dist/plugin/hooks/hooks.json", { modules: ["./register.js"] });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"], {
   stdio: "inherit",
 });
+await wasm;

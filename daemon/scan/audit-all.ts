@@ -10,6 +10,7 @@ import { HARBOR_TRIAL_FILE } from "../../probes/harnesses/harbor.ts";
 import { folderOf } from "../../probes/harnesses/harness.ts";
 import { groupBy, sumOf } from "../../probes/util/collections.ts";
 import { type Audit, type AuditOptions, auditBatch } from "./audit-batch.ts";
+import { findOverlapping } from "./claims.ts";
 import type { Input } from "./find-inputs.ts";
 import { enclosing } from "./folder-plans.ts";
 
@@ -66,19 +67,6 @@ function splitBySession(inputs: readonly Input[]): Input[][] {
   );
   const sized = [...batches.values()].map((batch) => ({ batch, bytes: sumOf(batch, ({ bytes }) => bytes) }));
   return sized.sort((a, b) => b.bytes - a.bytes).map(({ batch }) => batch);
-}
-
-function findOverlapping(audits: readonly Audit[]): Set<Audit> {
-  const owners = new Map<string, Audit>();
-  const overlapping = new Set<Audit>();
-  for (const audit of audits) {
-    for (const id of audit.claims) {
-      const other = owners.get(id);
-      if (!other) owners.set(id, audit);
-      else if (other !== audit) overlapping.add(other).add(audit);
-    }
-  }
-  return overlapping;
 }
 
 /** `onRead` gets the bytes read so far. */

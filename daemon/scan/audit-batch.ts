@@ -2,14 +2,14 @@
 
 import { auditSession, type Run } from "../../probes/reports/runs.ts";
 import type { SessionReport } from "../../probes/reports/session-report.ts";
-import { canNameSession } from "../../probes/session/lineage.ts";
-import { canBeCopied } from "../../probes/session/ownership.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { decodeOptions } from "../files/decode-options.ts";
+import { type Claims, claimsOf } from "./claims.ts";
 import { type Expectation, expectedModels } from "./expected-models.ts";
 import type { Input } from "./find-inputs.ts";
 import { applyPlans } from "./folder-plans.ts";
 import { type JoinedSession, joinSessions } from "./join-sessions.ts";
+import { filterFor } from "./member-filters.ts";
 import { matcherOf } from "./patterns.ts";
 import { type FileSummary, type Reading, readInput } from "./read-input.ts";
 
@@ -29,8 +29,7 @@ export interface Audit {
   runs: Run[];
   /** Sessions that were still being written. */
   inProgress: string[];
-  /** Session ids and copyable facts' keys. Two batches that share one must be audited together. */
-  claims: string[];
+  claims: Claims;
 }
 
 /** An unfinished run whose file changed this recently is taken to be still going. */
@@ -42,19 +41,6 @@ function isInProgress(runs: readonly Run[], { readings }: JoinedSession): boolea
   );
 }
 
-function claimsOf(readings: readonly Reading[]): string[] {
-  const claims: string[] = [];
-  for (const [session, facts] of readings.flatMap((reading) => [...reading.facts])) {
-    claims.push(session);
-    for (const fact of facts.values()) {
-      if (canBeCopied(fact)) claims.push(fact.key);
-      else if (fact.kind === "fork" && fact.parent) claims.push(fact.parent);
-      else if (fact.kind === "agent" && canNameSession(fact.thread)) claims.push(fact.thread);
-    }
-  }
-  return claims;
-}
-
 export async function auditBatch(
   inputs: readonly Input[],
   given: AuditOptions,
@@ -62,7 +48,7 @@ export async function auditBatch(
 ): Promise<Audit> {
   const { settings, hash, outlinesCalls, expectations = [], exclude } = given;
   const isExcluded = exclude && (await matcherOf(exclude.patterns, exclude.roots));
-  const options = { ...decodeOptions(settings), hash, isExcluded, outlinesCalls };
+  const options = { ...decodeOptions(settings), hash, isExcluded, outlinesCalls, filterFor };
   const readings: Reading[] = [];
   for (const input of inputs) for (const reading of await readInput(input, options, onRead)) readings.push(reading);
   applyPlans(readings);

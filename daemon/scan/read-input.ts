@@ -8,11 +8,12 @@ import type { DecodeOptions } from "../../probes/jsonl/file-decoder.ts";
 import type { Reread } from "../../probes/jsonl/line-splitter.ts";
 import type { ParseError } from "../../probes/jsonl/record-reader.ts";
 import type { Fact } from "../../probes/session/facts.ts";
-import { addFact, type FactTable } from "../../probes/session/merge.ts";
+import type { FactTable } from "../../probes/session/merge.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { type Chunks, readChunks, readRange } from "../files/bytes.ts";
 import { peek, toUtf8, unwrapperOf } from "../files/to-utf8.ts";
 import { archiveKind, HEAD_BYTES, type Member, TooLarge, tarMembers, UnpackLimit, zipMembers } from "./archives.ts";
+import { FactQueue } from "./fact-queue.ts";
 import { type Input, isPassedOver, STDIN } from "./find-inputs.ts";
 
 export interface ReadOptions extends DecodeOptions {
@@ -85,17 +86,24 @@ class InputReader {
 
   async decode(reading: Reading, chunks: Iterable<Buffer> | Chunks, reread?: Reread): Promise<void> {
     const { input, facts, parseErrors } = reading;
+    const queue = new FactQueue(facts);
     const listener = {
-      fact: (fact: Fact): void => addFact(facts, fact),
+      fact: (fact: Fact): void => queue.add(fact),
       parseError: (parseError: ParseError): void => addParseError(parseErrors, parseError),
     };
-    const decoder = new RunDecoder({ file: input.path, listener, options: this.options, reread });
+    const options: DecodeOptions = { ...this.options, defer: (work) => queue.defer(work) };
+    const decoder = new RunDecoder({ file: input.path, listener, options, reread });
+    const end = (): void => {
+      Object.assign(reading, decoder.end(), { lines: decoder.lines });
+      queue.flush();
+    };
     let decoded = 0;
     const goesOn = (chunk: Buffer): boolean => {
       const isForeign = !input.named && decoded > FOREIGN_AFTER_BYTES && decoder.isForeign;
       decoded += chunk.length;
       if (isForeign) decoder.lookAt(chunk);
       else decoder.push(chunk);
+      queue.countRead(chunk.length);
       return !(isForeign && chunk.includes(0));
     };
     try {
@@ -104,10 +112,10 @@ class InputReader {
         for (const chunk of chunks) if (!goesOn(chunk)) break;
       } else for await (const chunk of chunks) if (!goesOn(chunk)) break;
     } catch (error) {
-      if (!(error instanceof TooLarge)) Object.assign(reading, decoder.end(), { lines: decoder.lines });
+      if (!(error instanceof TooLarge)) end();
       throw error;
     }
-    Object.assign(reading, decoder.end(), { lines: decoder.lines });
+    end();
     if (reading.isMember) reading.bytes = decoded;
   }
 

@@ -3,6 +3,7 @@
  * JSON of any other shape. What looks like model output and gives no run is a gap.
  */
 
+import type { Format } from "../clients/client.ts";
 import { UNKNOWN_CLIENT } from "../clients/list.ts";
 import { FileDecoder, type FileDecoderInput } from "../jsonl/file-decoder.ts";
 import { type FileContext, Row } from "../jsonl/row.ts";
@@ -61,7 +62,7 @@ export class RunDecoder {
   /** The session of a turn whose first events named none. */
   private standIn?: string;
   /** The format of a file that a client keeps for itself, whose records hold no other runs. */
-  private ownFormat?: string;
+  private ownFormat?: Format;
   /** A known format that gave no fact, such as a transcript with only a summary. */
   private idleFormat?: string;
   private hasOutputText = false;
@@ -113,8 +114,9 @@ export class RunDecoder {
   }
 
   private take(record: Json, line: number): void {
-    if (this.ownFormat !== undefined && this.decoder.formatOf(record)?.id === this.ownFormat)
-      return this.decoder.decodeRecord(record, line);
+    const { ownFormat } = this;
+    if (ownFormat && this.decoder.formatOf(record) === ownFormat)
+      return this.decoder.decodeRecord(record, line, ownFormat);
     this.line = Math.max(this.line, line - LINE_FRACTION);
     this.contents.isOwnReport ||= isOwnReport(record);
     const signs = new OutputSigns();
@@ -145,7 +147,10 @@ export class RunDecoder {
     const format = this.decoder.formatOf(value);
     if (!format) return this.visitMembers(value, place);
     if (this.through(format.id, () => this.decodeClientRecord(value))) {
-      if (!format.headless && !place.nested) this.ownFormat = format.id;
+      if (!format.headless && !place.nested) {
+        this.ownFormat = format;
+        this.decoder.filterMembers(format);
+      }
       return true;
     }
     // The clients' formats know a record by two or three fields, which a harness's wrapper may have too.

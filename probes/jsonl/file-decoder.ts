@@ -7,11 +7,12 @@ import { addHookEvent } from "../journals/hook-journal.ts";
 import { isJournalRow, JOURNAL_VERSION } from "../journals/journal.ts";
 import { addWireEvent, type WireState } from "../journals/wire-journal.ts";
 import type { Fact } from "../session/facts.ts";
-import { type Json, name, time } from "../util/json.ts";
+import { isObject, type Json, name, parseJson, time } from "../util/json.ts";
 import type { Position, Reread } from "./line-splitter.ts";
+import type { MemberFilter } from "./member-filter.ts";
 import type { ParseOptions } from "./record-parser.ts";
 import { type ParseError, RecordReader } from "./record-reader.ts";
-import { type DecodeListener, type DefinedModel, type FileContext, Row, type SharedState } from "./row.ts";
+import { type DecodeListener, type Defer, type DefinedModel, type FileContext, Row, type SharedState } from "./row.ts";
 
 /** Raise it when a decoder learns a new kind of fact: the daemon then reads every file again, without alerts. */
 export const DECODER_VERSION = 2;
@@ -33,6 +34,9 @@ export interface DecodeOptions {
   definedModel?: DefinedModel;
   /** A decoder may leave out labels and hashes, so the calls can be counted but not compared or shown. */
   outlinesCalls?: boolean;
+  defer?: Defer;
+  /** Gives the filter for a format's unread members. */
+  filterFor?: (paths: readonly string[]) => MemberFilter | undefined;
   /** Parses every byte, to check that skimming changes nothing. */
   thorough?: boolean;
 }
@@ -59,7 +63,9 @@ function decodeJournalRow(record: Json, line: number, context: FileContext, stat
 }
 
 /** Journals are no one client's: their entries say whose they are. */
-const FORMATS: (Format & { client?: string })[] = [
+type KnownFormat = Format & { client?: string };
+
+const FORMATS: KnownFormat[] = [
   ...CLIENTS.flatMap(({ id, formats }) => formats.map((format) => ({ ...format, client: id }))),
   { id: "journal", endings: [".jsonl"], recognises: isJournalRow, decode: decodeJournalRow },
 ];
@@ -75,13 +81,14 @@ export function isHeadless(formatId: string | undefined): boolean {
 export class FileDecoder {
   readonly state: DecoderState;
   private readonly reader: RecordReader;
+  private readonly parsing: ParseOptions;
   /** The session whose session fact this decoder gave last. */
   private introduced?: string;
 
   constructor(private readonly input: FileDecoderInput) {
     const { listener, options, resume, reread } = input;
     this.state = resume?.state ?? { latest: 0 };
-    const parsing: ParseOptions = {
+    this.parsing = {
       maxParsedBytes: options.maxParsedBytes,
       openingsSuffice: (record) => !options.thorough && this.formatOf(record)?.openingsSuffice?.(record) === true,
     };
@@ -89,7 +96,7 @@ export class FileDecoder {
       record: input.onRecord ?? ((record: Json, line: number): void => this.decodeRecord(record, line)),
       parseError: (parseError: ParseError): void => listener.parseError(parseError),
     };
-    this.reader = new RecordReader(resume?.position ?? { offset: 0, line: 0 }, records, parsing, reread);
+    this.reader = new RecordReader(resume?.position ?? { offset: 0, line: 0 }, records, this.parsing, reread);
   }
 
   /** `state` is the state at this position. */
@@ -108,15 +115,30 @@ export class FileDecoder {
   /** Decodes a last record that only lacks its newline, and stays before it. Reading it again later adds nothing. */
   peek(): void {
     const record = this.reader.peek();
-    if (record) this.decode(record, this.position.line + 1, structuredClone(this.state));
+    if (record) this.decode(record, this.position.line + 1, this.formatOf(record), structuredClone(this.state));
   }
 
-  decodeRecord(record: Json, line: number): void {
-    this.decode(record, line, this.state);
+  decodeRecord(record: Json, line: number, format = this.formatOf(record)): void {
+    this.decode(record, line, format, this.state);
   }
 
-  formatOf(record: Json): (typeof FORMATS)[number] | undefined {
-    return FORMATS.find((format) => format.recognises(record, this.input.file));
+  formatOf(record: Json): KnownFormat | undefined {
+    for (const format of FORMATS) if (format.recognises(record, this.input.file)) return format;
+    return undefined;
+  }
+
+  /** From here on, only the format's own decoder sees its records, so they can go without what that does not read. */
+  filterMembers(format: Format): void {
+    const { filterFor, outlinesCalls = false } = this.input.options;
+    const unread = format.unreadMembers;
+    const filter = unread && filterFor?.(unread.paths);
+    this.parsing.parseFiltered =
+      filter &&
+      ((line) => {
+        const record = parseJson(filter(line));
+        if (!isObject(record) || this.formatOf(record) !== format) return undefined;
+        return unread.restSuffices(record, outlinesCalls) ? record : undefined;
+      });
   }
 
   /** Gives a session fact before any other. It does so again after a resume, as the session may have been pruned since. */
@@ -136,10 +158,9 @@ export class FileDecoder {
     listener.fact(fact);
   }
 
-  private decode(record: Json, line: number, state: DecoderState): void {
+  private decode(record: Json, line: number, format: KnownFormat | undefined, state: DecoderState): void {
     const { file, options } = this.input;
-    const { rules, definedModel, outlinesCalls } = options;
-    const format = this.formatOf(record);
+    const { rules, definedModel, outlinesCalls, defer } = options;
     if (!format) {
       state.unrecognised = (state.unrecognised ?? 0) + 1;
       return;
@@ -153,7 +174,7 @@ export class FileDecoder {
       parseError: (parseError) => this.input.listener.parseError(parseError),
     };
     try {
-      format.decode(record, line, { file, rules, definedModel, outlinesCalls, state, listener }, own);
+      format.decode(record, line, { file, rules, definedModel, outlinesCalls, defer, state, listener }, own);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       listener.parseError({ line, reason: "the record is nested too deeply to read", lost: "bytes" });

@@ -10,6 +10,8 @@ export interface ParseOptions {
   openingsSuffice: (record: Json) => boolean;
   /** The most JSON to parse at once, so that one record cannot exhaust the heap. */
   maxParsedBytes: number;
+  /** Is tried first. It gives the members that a decoder reads, or nothing when the line has to be parsed whole. */
+  parseFiltered?: (line: Buffer) => Json | undefined;
 }
 
 export const TOO_LARGE = Symbol("too large");
@@ -36,12 +38,15 @@ function parseObject(bytes: Buffer): Json | undefined {
 
 /** The object that the bytes spell, or undefined when they spell none. */
 export function parseRecord(bytes: Buffer, options: ParseOptions): Json | typeof TOO_LARGE | undefined {
+  // Brackets and short strings cost far more heap for each byte than long strings do.
+  const maxDenseBytes = options.maxParsedBytes / 8;
+  const filtered = bytes.length <= maxDenseBytes && options.parseFiltered?.(bytes);
+  if (filtered) return filtered;
   if (bytes.length < WORTH_SKIMMING) return parseObject(bytes);
   // A crash can leave NULs inside a payload, where skimming would not look.
   const pieces = bytes.includes(0) ? null : skim(bytes);
   if (!pieces) return undefined;
-  // Brackets and short strings cost far more heap for each byte than long strings do.
-  if (sumOf(pieces, (piece) => piece.length) > options.maxParsedBytes / 8) return TOO_LARGE;
+  if (sumOf(pieces, (piece) => piece.length) > maxDenseBytes) return TOO_LARGE;
   const skimmed = parseObject(Buffer.concat(pieces));
   if (!skimmed || pieces.length === 1 || options.openingsSuffice(skimmed)) return skimmed;
   return bytes.length > options.maxParsedBytes ? TOO_LARGE : parseObject(bytes);

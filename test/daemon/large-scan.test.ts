@@ -1,4 +1,5 @@
 import { cpSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { auditBatch } from "../../daemon/scan/audit-batch.ts";
@@ -6,8 +7,9 @@ import { findInputs } from "../../daemon/scan/find-inputs.ts";
 import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
 import { RUNS } from "../support/pipeline.ts";
 import { playSession, sessionEvents } from "../support/random-session.ts";
+import { BIN } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
-import { switched, toolUse } from "../support/transcript.ts";
+import { switched, Transcript, toolUse } from "../support/transcript.ts";
 
 test("a history large enough to split among threads gives the sessions of one pass, forks and joined output included", async ({
   box,
@@ -43,4 +45,22 @@ test("outlining calls changes no result", async ({ box }) => {
     for (const { kind } of whole.sessions[0].findings) kinds.add(kind);
   }
   expect([...kinds]).toEqual(expect.arrayContaining(["effect-repeated", "effect-unrecorded"]));
+});
+
+test("commands keep their class through a long file, and up to where a compressed one is cut off", async ({ box }) => {
+  const session = new Transcript().prompt();
+  for (const command of ["ls", "git push", "rm -rf src"])
+    session.run(command).result(toolUse("Read", {}), "text ".repeat(1_000_000));
+  const packed = gzipSync(session.text);
+  for (const path of [box.append("a.jsonl", session.text), box.append("b.jsonl.gz", packed.subarray(0, -200))]) {
+    const options = { settings: DEFAULT_PROBE_SETTINGS, hash: false, outlinesCalls: true };
+    const { sessions, files } = await auditBatch(findInputs([path]).files, options);
+    expect(sessions[0].effects).toEqual({ read: 1, outward: 1, destructive: 1 });
+    expect(files[0].failure !== undefined).toBe(path.endsWith(".gz"));
+  }
+});
+
+test("a Node without WebAssembly gives the same sessions", async ({ box }) => {
+  const { stdout } = await box.exec(process.execPath, ["--jitless", BIN, "scan", "--json", RUNS]);
+  expect(JSON.parse(stdout).sessions).toEqual((await box.json(["scan", RUNS])).sessions);
 });

@@ -1,14 +1,14 @@
 /** Assistant rows. One response is several rows with one message id. Keys are camelCase on disk, snake_case in output. */
 
 import type { Row } from "../../jsonl/row.ts";
-import type { ResponseInfo } from "../../session/facts.ts";
+import type { CallInfo, ResponseInfo } from "../../session/facts.ts";
 import { flag, type Json, name, names, object, objects, text } from "../../util/json.ts";
 import { canonicalModel } from "../models.ts";
 import { type SettingState, trackSettings } from "../setting-tracker.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 import { handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
 import { addModelChoice } from "./model-choices.ts";
-import { describeClaudeCall, outlineClaudeCall } from "./tools.ts";
+import { describeClaudeCall, isOutlined, outlineClaudeCall } from "./tools.ts";
 
 /** The main thread's response so far. Its totals only grow, so facts can merge by taking the larger. */
 export interface OpenResponse {
@@ -59,17 +59,14 @@ function addCalls(blocks: Json[], response: ResponseInfo, uuid: string, cwd: str
     if (block.type !== "tool_use") continue;
     const [id, tool] = [name(block.id), name(block.name)];
     if (!id || !tool) continue;
-    const description = (row.outlinesCalls ? outlineClaudeCall : describeClaudeCall)(
-      tool,
-      object(block.input),
-      row.rules,
-    );
-    if (description.task) description.defined = row.definedModel(agentTypeOf(object(block.input).subagent_type), cwd);
+    const input = object(block.input);
     const model = response.handover?.to ?? response.model;
-    row.add(
-      id,
-      Object.assign({ kind: "call" as const, id, responseId: response.id, model, rows: [uuid] }, description),
-    );
+    const call: CallInfo = { kind: "call", id, responseId: response.id, model, rows: [uuid] };
+    if (row.outlinesCalls && isOutlined(tool, input))
+      row.defer(() => Object.assign(call, outlineClaudeCall(tool, input, row.rules)));
+    else Object.assign(call, describeClaudeCall(tool, input, row.rules));
+    if (call.task) call.defined = row.definedModel(agentTypeOf(input.subagent_type), cwd);
+    row.add(id, call);
     if (/^(Enter|Exit)PlanMode$|^exit_plan_mode$/.test(tool)) row.add(id, { kind: "plan", entered: tool[1] === "n" });
   }
 }

@@ -10,7 +10,7 @@ const ROWS = typeSet(`
   stream_event tool_progress tool_use_summary command_lifecycle control_request control_response`);
 
 const SYSTEM_ROWS = typeSet(`
-  init informational api_error api_retry local_command local_command_output commands_changed
+  init informational turn_duration api_error api_retry local_command local_command_output commands_changed
   model_refusal_fallback model_refusal_no_fallback model_fallback model_consent_fallback model_restriction
   permission_denied permission_retry hook_started hook_progress hook_response stop_hook_summary
   task_started task_progress task_updated task_notification`);

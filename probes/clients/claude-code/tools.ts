@@ -60,11 +60,18 @@ export function describeClaudeCall(tool: string, input: Json, rules: readonly Ex
   return description;
 }
 
-/** As `describeClaudeCall`, but the commonest calls get no label and no hashes. */
+/** These tools' class does not depend on their input. */
+const FILE_TOOL = /^(Read|Grep|Glob|Edit|Write)$/;
+
+/** The commonest calls, which `outlineClaudeCall` is for. */
+export function isOutlined(tool: string, input: Json): boolean {
+  return FILE_TOOL.test(tool) || shellCommandOf(tool, input) !== undefined;
+}
+
+/** As `describeClaudeCall`, but with no label and no hashes. Of the input it reads only `command`. */
 export function outlineClaudeCall(tool: string, input: Json, rules: readonly ExtraRule[]): CallDescription {
   const script = shellCommandOf(tool, input);
   if (script !== undefined) return outlineCommand(tool, script, rules);
-  if (!/^(Read|Grep|Glob|Edit|Write)$/.test(tool)) return describeClaudeCall(tool, input, rules);
   const effect = strictest(toolEffect(tool, input) ?? "unknown", extraToolEffect(tool, rules));
   return { tool, effect, label: "", fingerprint: "", creates: undefined };
 }

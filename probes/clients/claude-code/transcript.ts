@@ -16,6 +16,7 @@ import { addUnknownRecords } from "./known-records.ts";
 import { addModelAttachment, addResumeInHookRow } from "./model-choices.ts";
 import { addSystemRow } from "./system-rows.ts";
 import { describeClaudeCall } from "./tools.ts";
+import { unreadMembers } from "./unread-members.ts";
 import { addUserRow, hasOnlyToolResults, promptAuthor } from "./user-rows.ts";
 
 interface TranscriptState extends ResponseState {
@@ -131,7 +132,7 @@ function addPrompt(record: Json, prompt: string, row: Row, state: TranscriptStat
 
 function addStarts(record: Json, row: Row, state: TranscriptState): void {
   const { session, thread, at } = row.origin;
-  const version = name(record.version) ?? state.version;
+  const version = nameOrSame(record.version, state.version) ?? state.version;
   if ((session !== state.session || version !== state.version) && typeof record.uuid === "string") {
     if (session === state.session && thread === null) row.add(row.stamp, { kind: "restart", ended: false });
     row.add("", { kind: "session", client: "claude-code", version, project: path(record.cwd) }, null);
@@ -152,15 +153,20 @@ function addDefinition(record: Json, row: Row, state: TranscriptState): void {
   if (defined) row.add(thread, { kind: "agent", defined });
 }
 
+/** Nearly every row repeats the value before it, which then needs no second check, nor a copy of its own. */
+function nameOrSame(value: unknown, before: string | undefined): string | undefined {
+  return value === before ? before : name(value);
+}
+
 /** A 1.0 resume copies the history under its own id, but leaves the old one on the notices that explain it. */
-function sessionOf(record: Json, file: string, { session }: TranscriptState): string | undefined {
-  const named = name(record.sessionId);
+function isCopiedNotice(record: Json, file: string, { session }: TranscriptState): boolean {
   const isNotice = record.type === "system" && record.subtype === undefined;
-  return named && isNotice && session && file.includes(`${session}.jsonl`) ? session : named;
+  return isNotice && session !== undefined && file.includes(`${session}.jsonl`);
 }
 
 export function decodeTranscriptRow(record: Json, line: number, context: FileContext, state: TranscriptState): void {
-  const session = sessionOf(record, context.file, state);
+  const named = nameOrSame(record.sessionId, state.session);
+  const session = named && isCopiedNotice(record, context.file, state) ? state.session : named;
   if (!session) return;
   const { latest } = context.state;
   const at = time(record.timestamp) ?? (record.type === "cost-state" && latest > 0 ? latest : undefined);
@@ -168,7 +174,7 @@ export function decodeTranscriptRow(record: Json, line: number, context: FileCon
   const copy =
     (at !== undefined && at < (state.openedAt ?? 0)) ||
     (typeof record.requestSessionId === "string" && record.requestSessionId !== session) ||
-    session !== name(record.sessionId) ||
+    session !== named ||
     record.forkedFrom !== undefined ||
     record.neutralizedByFork === true;
   const thread = threadOf(record, context.file, state);
@@ -219,6 +225,7 @@ export const transcript: Format = {
   endings: [".jsonl", ".jsonl.record"],
   recognises: isTranscriptRow,
   openingsSuffice: isPayloadRow,
+  unreadMembers,
   decode: decodeTranscriptRow,
 };
 
