@@ -1,15 +1,24 @@
-/** Turns off optimisations of V8's that cost a process more memory than they save it time. */
+/** Turns off optimisations of V8's that cost a process more than they save it. */
 
 import { setFlagsFromString } from "node:v8";
 
-const disabled = new Set<string>();
+const changed = new Set<string>();
+
+function set(flag: string, standard: string): void {
+  if (changed.has(flag)) return;
+  changed.add(flag);
+  setFlagsFromString(flag);
+  // The compiled code that is saved at exit only loads under the flags that it was saved with.
+  process.prependOnceListener("exit", () => setFlagsFromString(standard));
+}
 
 function disable(flag: string): void {
-  if (disabled.has(flag)) return;
-  disabled.add(flag);
-  setFlagsFromString(`--no-${flag}`);
-  // The compiled code that is saved at exit only loads under the flags that it was saved with.
-  process.prependOnceListener("exit", () => setFlagsFromString(`--${flag}`));
+  set(`--no-${flag}`, `--${flag}`);
+}
+
+/** Each thread of a long scan optimises the same code for itself. Full inlining costs it more time than it wins back. */
+export function limitInlining(): void {
+  set("--max-inlined-bytecode-size-cumulative=100", "--max-inlined-bytecode-size-cumulative=920");
 }
 
 /** What the compiler takes for it during a first read stays resident: about 12 MB. */

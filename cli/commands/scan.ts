@@ -3,6 +3,7 @@ import { findPaths } from "../../daemon/config/paths.ts";
 import { loadSettings } from "../../daemon/config/settings.ts";
 import { checkManifestTarget, verifyManifest, writeManifest } from "../../daemon/scan/manifest.ts";
 import { type ScanOptions, scan } from "../../daemon/scan/scan.ts";
+import { limitInlining } from "../../daemon/v8-flags.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural } from "../../probes/util/text.ts";
 import { csvOption, examples, fraction, repeated, wholeNumber } from "../options.ts";
@@ -19,6 +20,9 @@ interface ScanCommandOptions
   json?: boolean;
   csv?: boolean;
 }
+
+/** Not from the start: once a flag of V8's has changed, Node's own modules and a new thread load more slowly. */
+const LONG_SCAN_BYTES = 8 * 1024 * 1024;
 
 async function verify(manifest: string, json: boolean): Promise<void> {
   const result = await verifyManifest(manifest);
@@ -47,7 +51,10 @@ async function scanCommand(paths: string[], options: ScanCommandOptions): Promis
     ...options,
     hashes: options.manifest !== undefined,
     settings: await loadSettings(findPaths()),
-    onProgress: (read, inAll) => progress.update(`Reading: ${size(read)} of ${size(inAll)}`),
+    onProgress(read, inAll) {
+      if (read > LONG_SCAN_BYTES) limitInlining();
+      progress.update(`Reading: ${size(read)} of ${size(inAll)}`);
+    },
   }).finally(progress.clear);
   if (options.manifest !== undefined) writeManifest(options.manifest, report);
   process.exitCode = report.exitCode;

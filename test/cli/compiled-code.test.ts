@@ -2,16 +2,19 @@ import { mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { copyPackage } from "../support/package-copy.ts";
-import { RUNS } from "../support/pipeline.ts";
 import { test } from "../support/test.ts";
+import { switched, toolUse } from "../support/transcript.ts";
 
 const run = (box, cli, ...args) => box.exec(process.execPath, [cli, ...args]);
 const beside = (cli, name) => join(dirname(cli), name);
 
-// The last two change V8's flags as it runs.
+// Each changes V8's flags as it runs.
 test.for(
   Object.entries({
-    scan: (box, cli) => run(box, cli, "scan", join(RUNS, "claude-2.1.358/refused")),
+    scan: (box, cli) => {
+      box.add(switched().result(toolUse("Read", {}), "text ".repeat(2_000_000)));
+      return run(box, cli, "scan", box.projects);
+    },
     run: (box, cli) => run(box, cli, "run", "--upstream", "http://127.0.0.1:9", "--", "true"),
     start: async (box, cli) => (await box.startDaemon(undefined, { command: [process.execPath, cli] })).stop(),
   }),
