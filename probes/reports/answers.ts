@@ -6,6 +6,7 @@ import { isTurnResponse, showsRefusal } from "../session/interruptions.ts";
 import { servedBy } from "../session/model-history.ts";
 import type { Session } from "../session/session.ts";
 import { splitTurns } from "../session/turns.ts";
+import { flatMap } from "../util/collections.ts";
 
 export const VERDICTS = ["as-requested", "substituted", "mixed", "refused", "no-answer", "unverified"] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -109,7 +110,7 @@ export function readAnswers(session: Session): Answers {
   const { facts: all, history } = session.main;
   // Where nothing is known to be a turn's own request, those that may be stand in.
   const role = all.some(isTurnResponse) ? "turn" : "unsure";
-  const facts = all.flatMap((fact): Fact[] => {
+  const facts = flatMap(all, (fact): Fact[] => {
     if (fact.kind !== "response" || fact.role === "turn") return [fact];
     return fact.role === role ? [{ ...fact, role: "turn" }] : [];
   });

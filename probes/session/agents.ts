@@ -93,6 +93,7 @@ function linkBySkill(facts: FactOf<"agent">[], launches: Map<Fact, DescribedCall
 
 /** `facts` are in thread order. Warm-ups and other helpers of the client's own are left out. */
 export function findAgents(facts: readonly Fact[]): Agent[] {
+  if (!facts.some((fact) => fact.kind === "agent" || (fact.kind === "call" && fact.task))) return [];
   const calls = new Map(facts.filter(isDescribed).map((call) => [call.id, call]));
   const ran = facts.filter(
     (fact): fact is FactOf<"agent"> =>

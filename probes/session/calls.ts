@@ -1,7 +1,7 @@
 /** What became of each call: whether it ran, and whether the surviving conversation knows of it. */
 
 import { sameModel } from "../clients/models.ts";
-import { firstWhere, isPresent } from "../util/collections.ts";
+import { firstWhere, flatMap, isPresent } from "../util/collections.ts";
 import { type CallDescription, type Denial, type Fact, type FactOf, isOnlyPrintedByAgent, seenBy } from "./facts.ts";
 import { isRefusal, provesWithdrawal } from "./interruptions.ts";
 import type { ModelSwitch } from "./model-history.ts";
@@ -153,7 +153,7 @@ export function findCalls(turns: Turn[], interruptions: readonly Fact[], switche
   const byTurn = turns.map((turn) =>
     turn.facts.filter(isDescribed).map((fact): Call => ({ fact, outcome: outcomeOf(fact), turn, aborted: false })),
   );
-  const calls = byTurn.flat();
+  const calls = flatMap(byTurn, (own) => own);
   if (interruptions.length > 0) markAborted(calls, turns, interruptions, switches);
   for (const own of byTurn) {
     const hooked = own.filter((call) => isUnconfirmed(call) && seenBy(call.fact, "hook"));

@@ -77,8 +77,7 @@ function findRepeatsBetween({ first, again, similarity }: Pair<Agent>, callsOf: 
 
 /** False where no rule can find a repeat, whatever the calls' hashes are. */
 export function mayHoldRepeats({ threads, duplicates }: Session): boolean {
-  const mayHold = ({ facts, calls, interruptions }: Thread): boolean =>
-    interruptions.length > 0 ||
+  const mayHold = ({ facts, calls }: Thread): boolean =>
     calls.some(({ aborted }) => aborted) ||
     (calls.some(({ fact }) => fact.creates) && facts.some(({ kind }) => kind === "compaction"));
   return duplicates.pairs.length > 0 || [...threads.values()].some(mayHold);

@@ -1,7 +1,7 @@
 /** Joins what hooks, the wire and a launch's result say to a thread's switches, so that each stays one finding. */
 
 import { mayServe, sameModel } from "../clients/models.ts";
-import { firstIndexWhere } from "../util/collections.ts";
+import { firstIndexWhere, flatMap } from "../util/collections.ts";
 import { type Cause, type Fact, type FactOf, factsOfKind } from "./facts.ts";
 import { isRefusal, isTurnResponse } from "./interruptions.ts";
 import { isLoneSwap, type ModelHistory, type ModelSwitch, servedBy } from "./model-history.ts";
@@ -98,7 +98,7 @@ export function joinSwitchNotices(turns: readonly Turn[], history: ModelHistory)
       }
     }
   }
-  const facts = turns.flatMap((turn) => turn.facts);
+  const facts = flatMap(turns, (turn) => turn.facts);
   for (const response of factsOfKind(facts, "response").filter(isLoneSwap)) addLoneSwap(response, history);
   for (const agent of factsOfKind(facts, "agent")) addReportedSwitches(agent, history);
   return history;
