@@ -84,6 +84,7 @@ export class FileDecoder {
   private readonly parsing: ParseOptions;
   /** The session whose session fact this decoder gave last. */
   private introduced?: string;
+  private last?: { format: KnownFormat; context: FileContext };
 
   constructor(private readonly input: FileDecoderInput) {
     const { listener, options, resume, reread } = input;
@@ -158,9 +159,20 @@ export class FileDecoder {
     listener.fact(fact);
   }
 
-  private decode(record: Json, line: number, format: KnownFormat | undefined, state: DecoderState): void {
+  /** Nearly every record has the format of the one before, and can use its context. */
+  private contextFor(format: KnownFormat, state: DecoderState): FileContext {
+    if (this.last?.format === format && this.last.context.state === state) return this.last.context;
     const { file, options } = this.input;
     const { rules, definedModel, outlinesCalls, defer } = options;
+    const listener: DecodeListener = {
+      fact: (fact) => this.emit(fact, state, format.client),
+      parseError: (parseError) => this.input.listener.parseError(parseError),
+    };
+    this.last = { format, context: { file, rules, definedModel, outlinesCalls, defer, state, listener } };
+    return this.last.context;
+  }
+
+  private decode(record: Json, line: number, format: KnownFormat | undefined, state: DecoderState): void {
     if (!format) {
       state.unrecognised = (state.unrecognised ?? 0) + 1;
       return;
@@ -169,15 +181,11 @@ export class FileDecoder {
     state.formats ??= {};
     const own = state.formats[format.id] ?? {};
     state.formats[format.id] = own;
-    const listener: DecodeListener = {
-      fact: (fact) => this.emit(fact, state, format.client),
-      parseError: (parseError) => this.input.listener.parseError(parseError),
-    };
     try {
-      format.decode(record, line, { file, rules, definedModel, outlinesCalls, defer, state, listener }, own);
+      format.decode(record, line, this.contextFor(format, state), own);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
-      listener.parseError({ line, reason: "the record is nested too deeply to read", lost: "bytes" });
+      this.input.listener.parseError({ line, reason: "the record is nested too deeply to read", lost: "bytes" });
     }
   }
 }

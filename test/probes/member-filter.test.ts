@@ -102,6 +102,9 @@ function busySession() {
     .row({ type: "progress", data: { type: "hook_progress", hookName: "SessionStart:resume", command: "true" } })
     .row({ type: "attachment", attachment: { type: "queued_command", prompt: "Go on", content: "a" } })
     .row({ type: "new-call", snapshot: {}, name: "Bash", input: {} })
+    .prompt("A brief for an agent with no id", { isSidechain: true, parentUuid: null })
+    .reply(undefined, ["Done."], { isSidechain: true })
+    .prompt("A brief for an agent with an id", { isSidechain: true, agentId: "a2", parentUuid: null })
     .pick("Opus 4.8");
 }
 

@@ -141,3 +141,16 @@ test("junk spliced into a file costs no record on a later line", () => {
   );
   fc.assert(property, { seed: 1, numRuns: PROPERTY_RUNS * 10 });
 });
+
+test.for([
+  ["nothing new", {}, []],
+  ["another session", { sessionId: "other" }, ["session"]],
+  ["another version", { version: "2.1.359" }, ["restart", "session"]],
+  ["an agent", { isSidechain: true, agentId: "a1" }, ["agent"]],
+  ["a resume", { data: { hookName: "SessionStart:resume" } }, ["restart"]],
+])("a progress row that shows %s", ([, fields, kinds]) => {
+  const session = new Transcript().turn();
+  const before = decode(session.text).facts.length;
+  const { facts } = decode(session.row({ type: "progress", ...fields }).text);
+  expect(facts.slice(before).map(({ kind }) => kind)).toEqual(kinds);
+});

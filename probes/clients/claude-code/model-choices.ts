@@ -39,11 +39,14 @@ export function addSkillModel(result: Json, row: Row): void {
   if (model) row.add(row.stamp, { kind: "model-override", model });
 }
 
+export function namesResumeHook(words: unknown): boolean {
+  const opening = text(words)?.slice(0, 60) ?? "";
+  return opening.includes("SessionStart:") && RESUME_HOOK.test(sanitize(opening));
+}
+
 /** The row of a user's own hook can be the only sign that the session was resumed. It opens with the hook's name. */
 export function addResumeInHookRow(words: unknown, row: Row): void {
-  const opening = text(words)?.slice(0, 60);
-  if (opening?.includes("SessionStart:") && RESUME_HOOK.test(sanitize(opening)))
-    row.add(row.stamp, { kind: "restart", ended: false });
+  if (namesResumeHook(words)) row.add(row.stamp, { kind: "restart", ended: false });
 }
 
 export function addModelAttachment(attachment: Json, row: Row): void {

@@ -13,7 +13,7 @@ import { addReportedEnds, agentsEndedIn } from "./agent-rows.ts";
 import { usageParts } from "./api-message.ts";
 import { addAssistantRow, hasOnlyThinking, type ResponseState } from "./assistant-rows.ts";
 import { addUnknownRecords } from "./known-records.ts";
-import { addModelAttachment, addResumeInHookRow } from "./model-choices.ts";
+import { addModelAttachment, addResumeInHookRow, namesResumeHook } from "./model-choices.ts";
 import { addSystemRow } from "./system-rows.ts";
 import { describeClaudeCall } from "./tools.ts";
 import { unreadMembers } from "./unread-members.ts";
@@ -164,7 +164,14 @@ function isCopiedNotice(record: Json, file: string, { session }: TranscriptState
   return isNotice && session !== undefined && file.includes(`${session}.jsonl`);
 }
 
+/** A third of all rows. A progress row matters only as the first sign of a session, a version, an agent or a resume. */
+function isOnlyProgress(record: Json, { session, version }: TranscriptState): boolean {
+  if (record.type !== "progress" || record.isSidechain !== false) return false;
+  return record.sessionId === session && record.version === version && !namesResumeHook(object(record.data).hookName);
+}
+
 export function decodeTranscriptRow(record: Json, line: number, context: FileContext, state: TranscriptState): void {
+  if (isOnlyProgress(record, state)) return;
   const named = nameOrSame(record.sessionId, state.session);
   const session = named && isCopiedNotice(record, context.file, state) ? state.session : named;
   if (!session) return;

@@ -1,11 +1,13 @@
 /** The members of a transcript's rows that `scan` does not parse. One that is not listed here is always parsed. */
 
-import { type Json, object, objects, text } from "../../util/json.ts";
+import { type Json, name, object, objects, text } from "../../util/json.ts";
 import type { UnreadMembers } from "../client.ts";
 import { isOutlined } from "./tools.ts";
+import { hasOnlyToolResults } from "./user-rows.ts";
 
 const BY_PARENT = {
-  "": "userType entrypoint gitBranch slug promptId toolUseID parentToolUseID sourceToolAssistantUUID snapshot todos",
+  "": `userType entrypoint gitBranch slug promptId parentUuid
+    toolUseID parentToolUseID sourceToolAssistantUUID snapshot todos`,
   "message.": "role type stop_sequence",
   "message.usage.": "service_tier cache_creation.ephemeral_5m_input_tokens",
   "message.content.": "thinking signature source content",
@@ -22,8 +24,16 @@ function readsMore(block: Json, outlinesCalls: boolean): boolean {
   return block.input !== undefined && !(outlinesCalls && isOutlined(text(block.name) ?? "", object(block.input)));
 }
 
+/** `parentUuid` tells an agent's brief from its later prompts, and links the rows of an agent that has no id. */
+function readsParent(record: Json): boolean {
+  if (record.isSidechain === false) return false;
+  return (
+    (record.isSidechain === true && !name(record.agentId)) || (record.type === "user" && !hasOnlyToolResults(record))
+  );
+}
+
 export const unreadMembers: UnreadMembers = {
-  paths: Object.entries(BY_PARENT).flatMap(([parent, names]) => names.split(/\s+/).map((name) => parent + name)),
+  paths: Object.entries(BY_PARENT).flatMap(([parent, names]) => names.split(/\s+/).map((it) => parent + it)),
   restSuffices: (record, outlinesCalls) =>
-    !objects(object(record.message).content).some((block) => readsMore(block, outlinesCalls)),
+    !readsParent(record) && !objects(object(record.message).content).some((block) => readsMore(block, outlinesCalls)),
 };
