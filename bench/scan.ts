@@ -29,7 +29,7 @@ function ccusage(box: Sandbox): Timed {
 async function measure(box: Sandbox): Promise<string[]> {
   const { files, calls } = writeTypicalHistory(box.projects, MEGABYTES);
   const name = `${MEGABYTES} MB (${files} files, ${calls} calls)`;
-  const [scan = 0, peer = 0] = timeCommands(box, [swapwatch("scan", "--json", box.projects), ccusage(box)], 3);
+  const [scan = 0, peer = 0] = timeCommands(box, [swapwatch("scan", "--json", box.projects), ccusage(box)], 9);
 
   const start = performance.now();
   const daemon = await box.startDaemon();
