@@ -82,6 +82,8 @@ await build({
   format: "esm",
   packages: "external",
   banner: withRequire,
+  // An `import` of it would be moved to the top, and run at every start.
+  plugins: [lazy("write-file-atomic", ["sync"])],
 });
 chmodSync("dist/swapwatch.js", 0o755);
 

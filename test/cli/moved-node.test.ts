@@ -5,6 +5,7 @@ import { copyPackage } from "../support/package-copy.ts";
 import { until } from "../support/sandbox.ts";
 import { servicePid, standInSystemd } from "../support/services.ts";
 import { test } from "../support/test.ts";
+import { switched } from "../support/transcript.ts";
 
 const CALL = { hook_event_name: "PreToolUse", tool_use_id: "t", tool_name: "Bash" };
 const input = JSON.stringify({ session_id: "s", ...CALL, tool_input: { command: "rm -rf ~/data" } });
@@ -77,7 +78,7 @@ test("they and the service find the package beside a newer Node, as under nvm", 
 
 test.for([
   ["Node and the package", "nvm"],
-  ["a dependency", "nvm/v22.1.0/lib/node_modules/swapwatch/node_modules"],
+  ["a part of the package", "nvm/v22.1.0/lib/node_modules/swapwatch/dist/main.cjs"],
   ["the launcher", ".local/share"],
 ])("without %s, the user's own status line still prints", async ([, path], { box }) => {
   await install(box, copyNode(box, "nvm/v22.1.0"), copyPackage(box, "nvm/v22.1.0"));
@@ -85,4 +86,13 @@ test.for([
   const { hook, line } = await runInstalled(box);
   expect(line).toMatchObject({ code: 0, stdout: expect.stringMatching(`^${input.length}\\s+swapwatch: `) });
   expect(hook.code).not.toBe(2);
+});
+
+test("without the package's dependencies, the status line still shows a fallback", async ({ box }) => {
+  const cli = copyPackage(box, "global");
+  rmSync(join(cli, "../../node_modules"));
+  const { session, path } = box.add(switched());
+  const input = JSON.stringify({ session_id: session, transcript_path: join(box.projects, path) });
+  const line = await box.exec(process.execPath, [cli, "statusline", "--after", "echo mine"], { input });
+  expect(line).toMatchObject({ code: 0, stdout: expect.stringMatching(/^mine {2}⚠ /) });
 });
