@@ -5,11 +5,13 @@ import { defineConfig } from "vitest/config";
 const env = { SWAPWATCH_HISTORY_AFTER_DAYS: "Infinity" };
 /** Real clients and servers can stall on a shared machine. The report marks a test that needed its second try. */
 const retry = process.env.CI ? 1 : 0;
+/** Node 20 optimises so eagerly that a worker spends more on compiling than it gains. Later ones lack the first flag. */
+const execArgv = process.version.startsWith("v20.") ? ["--interrupt-budget=500000", "--no-turbo-inlining"] : [];
 
 export default defineConfig({
   test: {
     // Most tests wait for a process or a timer, so more workers than cores pay off.
-    maxWorkers: Math.max(6, availableParallelism()),
+    maxWorkers: Math.max(4, availableParallelism()),
     projects: [
       {
         test: {
@@ -21,6 +23,7 @@ export default defineConfig({
           testTimeout: 60_000,
           // Loading the source again for each file would be a fifth of the run.
           isolate: false,
+          execArgv,
           unstubEnvs: true,
           restoreMocks: true,
         },

@@ -193,6 +193,8 @@ test("1,000 agents in a minute and a client that never reads fit in a small heap
     );
     if (n % 50 === 0) await sleep(20);
   }
+  // An agent that is read after the fallback alerts later, and the desktop would hold that back for 30 s.
+  await daemon.hasRead(2001);
   box.append(session.path, toLines(session.wait(1000).fallback().rows.slice(-1)));
   await until(() => alerts.filter(({ finding }) => finding.kind === "agent-unrecorded").length === 1000);
   await until(async () => (await daemon.status()).sinks.every(({ position }) => position >= alerts.length));

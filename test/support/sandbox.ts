@@ -20,11 +20,13 @@ import { WebSocket } from "ws";
 export const REPOSITORY = resolve(import.meta.dirname, "../..");
 export const BIN = join(REPOSITORY, "dist/swapwatch.js");
 
-/** Polls until `look` returns something truthy. The limit only ends a test that has already failed. */
+/** Polls, ever less often, until `look` returns something truthy. The limit only ends a test that has already failed. */
 export async function until(look, what = String(look), limitMs = 30_000) {
-  for (const deadline = performance.now() + limitMs; performance.now() < deadline; await sleep(20)) {
+  const deadline = performance.now() + limitMs;
+  for (let pauseMs = 20; performance.now() < deadline; pauseMs = Math.min(pauseMs * 1.2, 100)) {
     const found = await look();
     if (found) return found;
+    await sleep(pauseMs);
   }
   throw new Error(`gave up waiting for ${typeof what === "function" ? what() : what}`);
 }
