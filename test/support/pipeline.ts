@@ -76,6 +76,8 @@ export class SteppedDaemon {
   restart() {
     this.store?.close();
     this.store = openStore(this.box.state, 0);
+    // Only a power cut would show a difference, and each restart would wait for the disk.
+    this.store.db.pragma("synchronous = OFF");
     this.ingest = new Ingest(this.store, { ...DEFAULT_PROBE_SETTINGS, ...this.settings });
     this.ingest.adoptRoot(this.box.projects);
     return this;
