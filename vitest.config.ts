@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** The fixtures are stamped long ago, and stand for live sessions. */
 const env = { SWAPWATCH_HISTORY_AFTER_DAYS: "Infinity" };
@@ -8,10 +9,21 @@ const retry = process.env.CI ? 1 : 0;
 /** Node 20 optimises so eagerly that a worker spends more on compiling than it gains. Later ones lack the first flag. */
 const execArgv = process.version.startsWith("v20.") ? ["--interrupt-budget=500000", "--no-turbo-inlining"] : [];
 
+/** In a new checkout Vitest runs the largest files first. These are small but slow, and would leave a core idle at the end. */
+const SLOW = /\/(equals-scan|faults|usage|settings-reload|moved-node)\.test\.ts$/;
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isSlow = (file: TestSpecification): number => Number(SLOW.test(file.moduleId));
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
+
 export default defineConfig({
   test: {
     // Most tests wait for a process or a timer, so more workers than cores pay off.
     maxWorkers: Math.max(4, availableParallelism()),
+    sequence: { sequencer: SlowFirst },
     projects: [
       {
         test: {
