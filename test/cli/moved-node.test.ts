@@ -88,9 +88,11 @@ test.for([
   expect(hook.code).not.toBe(2);
 });
 
-test("without the package's dependencies, the status line still shows a fallback", async ({ box }) => {
+test("without the package's dependencies, the guard asks and the status line shows a fallback", async ({ box }) => {
   const cli = copyPackage(box, "global");
+  await install(box, process.execPath, cli);
   rmSync(join(cli, "../../node_modules"));
+  await expectWorking(box);
   const { session, path } = box.add(switched());
   const input = JSON.stringify({ session_id: session, transcript_path: join(box.projects, path) });
   const line = await box.exec(process.execPath, [cli, "statusline", "--after", "echo mine"], { input });

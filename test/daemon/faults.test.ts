@@ -193,11 +193,11 @@ test("1,000 agents in a minute and a client that never reads fit in a small heap
     );
     if (n % 50 === 0) await sleep(20);
   }
-  // An agent that is read after the fallback alerts later, and the desktop would hold that back for 30 s.
-  await daemon.hasRead(2001);
   box.append(session.path, toLines(session.wait(1000).fallback().rows.slice(-1)));
   await until(() => alerts.filter(({ finding }) => finding.kind === "agent-unrecorded").length === 1000);
-  await until(async () => (await daemon.status()).sinks.every(({ position }) => position >= alerts.length));
+  const isDelivered = async () => (await daemon.status()).sinks.every(({ position }) => position >= alerts.length);
+  // The desktop holds a third notification back for 30 s.
+  await until(isDelivered, "every sink to get every alert", 45_000);
   expect(alerts).toHaveLength(1002);
   expect(box.read("shown").trim().split("\n").length).toBeLessThanOrEqual(4);
-});
+}, 120_000);
