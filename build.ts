@@ -1,15 +1,21 @@
 /** Bundles the command, the library, the page, the hook and the plugin into dist/. */
 
-import { execFile, execFileSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { promisify } from "node:util";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import { pluginManifest } from "./daemon/plugin/options.ts";
 import manifest from "./package.json" with { type: "json" };
 
 /** Native, or seldom needed. Every other dependency starts sooner from the command's bundle than from its own files. */
 const UNBUNDLED = ["better-sqlite3*", "acorn", "picomatch", "string-width", "tar-stream", "yauzl"];
+
+async function node(...command: string[]): Promise<void> {
+  const args = command.flatMap((part) => part.split(" "));
+  const [code] = await once(spawn(process.execPath, args, { stdio: "inherit" }), "exit");
+  if (code !== 0) throw new Error(`This failed: node ${args.join(" ")}`);
+}
 
 function licenceOf(name: string): string {
   const folder = `node_modules/${name}`;
@@ -43,13 +49,29 @@ function lazy(name: string, functions: string[]): Plugin {
 
 const lazyParsers = [lazy("unbash", ["parse", "forEachChild"]), lazy("acorn", ["parse"])];
 
+/** undici's index also loads its fetch, caches and mocks, and Node's own copy of undici. Only its agents are used. */
+const undiciAgents: Plugin = {
+  name: "undici-agents",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\/undici\/index\.js$/ }, () => ({
+      contents: `Object.assign(require("./lib/dispatcher/dispatcher").prototype, require("./lib/api"));
+        export const Agent = require("./lib/dispatcher/agent");
+        export const EnvHttpProxyAgent = require("./lib/dispatcher/env-http-proxy-agent");`,
+    }));
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 
-// It runs beside the bundler, and is awaited at the end.
-const wasm = promisify(execFile)(process.execPath, [
-  "node_modules/assemblyscript/bin/asc.js",
-  ..."probes/jsonl/wasm/member-filter.ts --outFile dist/member-filter.wasm".split(" "),
-  ..."-O3 --noAssert --enable simd --runtime stub --use abort=".split(" "),
+// These run beside the bundler, and are awaited at the end.
+const compilers = Promise.all([
+  // The compiler is WebAssembly itself, and V8 would spend longer on optimising it than it runs.
+  node(
+    "--liftoff-only --enable-source-maps node_modules/assemblyscript/bin/asc.js",
+    "probes/jsonl/wasm/member-filter.ts --outFile dist/member-filter.wasm",
+    "-O3 --noAssert --enable simd --runtime stub --use abort=",
+  ),
+  node("node_modules/typescript/bin/tsc --project tsconfig.types.json"),
 ]);
 
 const forNode: BuildOptions = {
@@ -101,7 +123,7 @@ const { metafile } = await build({
   minifyWhitespace: true,
   lineLimit: 120,
   metafile: true,
-  plugins: lazyParsers,
+  plugins: [...lazyParsers, undiciAgents],
 });
 writeFileSync("dist/LICENSES.txt", packagesIn(metafile).map(licenceOf).join("\n"));
 
@@ -191,7 +213,4 @@ writeJson(
 );
 writeJson("dist/plugin/hooks/hooks.json", { modules: ["./register.js"] });
 
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"], {
-  stdio: "inherit",
-});
-await wasm;
+await compilers;
