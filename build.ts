@@ -17,6 +17,10 @@ async function node(...command: string[]): Promise<void> {
   if (code !== 0) throw new Error(`This failed: node ${args.join(" ")}`);
 }
 
+function writeJson(file: string, value: object): void {
+  writeFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
+}
+
 function licenceOf(name: string): string {
   const folder = `node_modules/${name}`;
   const file = readdirSync(folder).find((it) => /^licen[cs]e/i.test(it));
@@ -81,7 +85,6 @@ const forNode: BuildOptions = {
   target: "node20.19",
   logLevel: "warning",
 };
-const withRequire = { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' };
 
 await build({
   ...forNode,
@@ -90,24 +93,24 @@ await build({
     "scan-thread": "daemon/scan/scan-thread.ts",
     "session-thread": "daemon/http/session-thread.ts",
   },
+  outExtension: { ".js": ".mjs" },
   chunkNames: "[name]-[hash]",
   splitting: true,
   format: "esm",
   packages: "external",
-  banner: withRequire,
+  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   plugins: lazyParsers,
 });
 
 await build({
   ...forNode,
   entryPoints: ["cli/swapwatch.ts"],
-  format: "esm",
+  format: "cjs",
   packages: "external",
-  banner: withRequire,
-  // An `import` of it would be moved to the top, and run at every start.
-  plugins: [lazy("write-file-atomic", ["sync"])],
 });
 chmodSync("dist/swapwatch.js", 0o755);
+// Node's loader for ES modules would be a tenth of a start, and installed services and status lines name a .js file.
+writeJson("dist/package.json", { type: "commonjs", imports: { "#member-filter": "./member-filter.wasm" } });
 
 // V8 caches scripts, not modules. So this is CommonJS, which has no `import.meta` and no `import()`.
 const { metafile } = await build({
@@ -157,10 +160,11 @@ await build({
   plugins: [lazy("acorn", ["parse"])],
 });
 
-// esbuild keeps non-ASCII characters in regular expressions, and a single one makes a file much slower to read.
+// These are for daemon/files/load-compiled.ts. esbuild keeps non-ASCII characters in regular expressions.
 for (const bundle of ["dist/main.cjs", "dist/hook-handler.cjs"]) {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  writeFileSync(bundle, readFileSync(bundle, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+  const code = readFileSync(bundle, "utf8").replace(/[\u0080-\uffff]/g, escaped);
+  writeFileSync(bundle, `(function (module, require, __filename) {${code}\n})`);
 }
 
 // Claude Code runs these in its own process, without Node.
@@ -205,7 +209,6 @@ await build({
     },
   ],
 });
-const writeJson = (file: string, value: object): void => writeFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
 mkdirSync("dist/plugin/.claude-plugin");
 writeJson(
   "dist/plugin/.claude-plugin/plugin.json",
@@ -214,3 +217,4 @@ writeJson(
 writeJson("dist/plugin/hooks/hooks.json", { modules: ["./register.js"] });
 
 await compilers;
+writeJson("dist/types/package.json", { type: "module" });

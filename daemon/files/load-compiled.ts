@@ -4,9 +4,6 @@ import { readFileSync, statSync } from "node:fs";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
 
-const OPENING = Buffer.from("(function (module, require, __filename) {");
-const CLOSING = Buffer.from("\n})");
-
 /** V8 checks its own version and flags. It checks only the length of the source, and crashes on damaged code. */
 function headerOf(stamp: string, code: Buffer): string {
   return `${stamp} ${crc32(code)}\n`;
@@ -33,9 +30,8 @@ export function loadCompiled<Exports>(bundle: string, cache: string, load: (id: 
   const { ino, size, ctimeMs } = statSync(bundle);
   const stamp = `${process.version} ${process.arch} ${ino} ${size} ${ctimeMs}`;
   const cachedData = readCache(cache, stamp);
-  // The build leaves only ASCII in a bundle. As Latin-1 it is neither decoded nor copied into V8's heap.
-  const source = Buffer.concat([OPENING, readFileSync(bundle), CLOSING]).toString("latin1");
-  const script = new Script(source, { filename: bundle, cachedData });
+  // The build makes a bundle one function, all ASCII. As Latin-1 it is neither decoded nor copied into V8's heap.
+  const script = new Script(readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
   const module = { exports: {} as Exports };
   script.runInThisContext()(module, load, bundle);
   if (cachedData && !script.cachedDataRejected) return module;

@@ -52,7 +52,7 @@ export function writePage(store: Store, { session, settings, calls }: PageReques
 }
 
 async function inAnotherThread(state: string, request: PageRequest): Promise<string> {
-  const thread = new Worker(new URL("./session-thread.js", import.meta.url), { workerData: { state, request } });
+  const thread = new Worker(new URL("./session-thread.mjs", import.meta.url), { workerData: { state, request } });
   const [page] = await once(thread, "message");
   return page;
 }

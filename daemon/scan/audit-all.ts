@@ -47,7 +47,7 @@ export async function takeBatches(
 async function inAnotherThread(work: SharedWork): Promise<Map<number, Audit>> {
   try {
     const [audits] = await once(
-      new Worker(new URL("./scan-thread.js", import.meta.url), { workerData: work }),
+      new Worker(new URL("./scan-thread.mjs", import.meta.url), { workerData: work }),
       "message",
     );
     return audits;

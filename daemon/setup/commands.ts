@@ -20,7 +20,8 @@ export interface Installation {
 }
 
 function packageRoot(): string {
-  let root = dirname(fileURLToPath(import.meta.url));
+  // From one folder up, as dist/ has a package.json of its own.
+  let root = dirname(dirname(fileURLToPath(import.meta.url)));
   while (!existsSync(join(root, "package.json")) && root !== dirname(root)) root = dirname(root);
   // pnpm runs the command through a link that lasts, to a folder that is named for the version.
   const asRun = dirname(dirname(process.argv[1] ?? root));

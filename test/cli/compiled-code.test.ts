@@ -1,4 +1,5 @@
 import { mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { copyPackage } from "../support/package-copy.ts";
@@ -45,4 +46,16 @@ test("compiled code that is damaged, cut off, or cannot be saved, changes nothin
 
   mkdirSync(beside(cli, "start.cache"));
   expect(await run(box, cli, "start", "--check")).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("a command that waits for what never comes does not exit 0", async ({ box }) => {
+  const cli = copyPackage(box, "global");
+  writeFileSync(beside(cli, "main.cjs"), "(module) => { module.exports.main = () => new Promise(() => {}); }");
+  expect(await run(box, cli, "scan")).toMatchObject({ code: 13, stderr: expect.stringContaining("This is a bug") });
+});
+
+// Without it a scan is slower, and says nothing.
+test("the bundles find the WebAssembly that filters lines", ({ box }) => {
+  const cli = copyPackage(box, "global");
+  expect(createRequire(cli).resolve("#member-filter")).toBe(beside(cli, "member-filter.wasm"));
 });
