@@ -5,6 +5,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
+import { startReceiver } from "../test/support/receiver.ts";
 import type { Sandbox } from "../test/support/sandbox.ts";
 import { Author, pathOf, ThreadWriter, writeCorpus, writeFile } from "./corpus.ts";
 import { cpuMs, type Daemon, inSandbox, memoryMb, millis, quantile, seconds, untilHistoryIsRead } from "./measure.ts";
@@ -50,6 +51,9 @@ function spread(times: number[]): string {
 
 async function withFiles(box: Sandbox, count: number, atRest: boolean): Promise<string[]> {
   const { threads } = writeCorpus(box.projects, new Author(3, { largeResults: 0 }), 2, ({ files }) => files >= count);
+  // The first webhook loads an HTTP client, which stays in memory.
+  const receiver = await startReceiver(box);
+  box.settings({ webhooks: [{ url: receiver.url }] });
   let start = performance.now();
   let daemon = await box.startDaemon();
   await untilHistoryIsRead(daemon);
@@ -58,6 +62,7 @@ async function withFiles(box: Sandbox, count: number, atRest: boolean): Promise<
   lines.push(`  append to websocket: ${spread(await alertTimes(box, daemon, threads.slice(0, 400)))}`);
   if (atRest) {
     await sleep(30_000);
+    if (receiver.requests.length === 0) throw new Error("No alert reached the webhook.");
     const before = cpuMs(daemon.pid);
     await sleep(IDLE_SECONDS * 1000);
     const share = (cpuMs(daemon.pid) - before) / (IDLE_SECONDS * 10);

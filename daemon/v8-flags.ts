@@ -21,13 +21,18 @@ export function limitInlining(): void {
   set("--max-inlined-bytecode-size-cumulative=100", "--max-inlined-bytecode-size-cumulative=920");
 }
 
-/** What the compiler takes for it during a first read stays resident: about 12 MB. */
-export function disableInlining(): void {
-  disable("turbo-inlining");
-}
-
 /** undici parses HTTP in WebAssembly. Optimising that code takes over 20 MB at the peak, and gains nothing here. */
 export function disableWasmOptimiser(): void {
   disable("wasm-dynamic-tiering");
   disable("wasm-tier-up");
+}
+
+/** For the daemon, which runs all day beside the user's work. */
+export function saveMemory(): void {
+  // What these compilers take during a first read stays resident: about 12 MB and 4 MB.
+  disable("turbo-inlining");
+  disable("sparkplug");
+  disableWasmOptimiser();
+  // V8 would let the heap grow to four times what is in use before it collects.
+  set("--heap-growing-percent=30", "--heap-growing-percent=0");
 }

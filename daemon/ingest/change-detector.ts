@@ -20,7 +20,7 @@ const MOST_POLLED = 24;
 const SLICE_MS = 4;
 
 /** The share of a core that sweeping may take, with a working watcher and without one. */
-const SWEEP_SHARE = { watched: 0.002, alone: 0.03 };
+const SWEEP_SHARE = { watched: 0.0015, alone: 0.03 };
 const SWEEP_PAUSE_MS = { least: 500, most: 240_000 };
 
 /** A new folder's watch starts a moment after its event, and a file can appear in between. */
