@@ -19,7 +19,7 @@ const PERMISSION = "Script Editor is allowed in System Settings > Notifications"
 const install = (box, env?) => box.run(["install", "--yes"], { env });
 const daemonPid = (box) => JSON.parse(box.read(join(box.state, "daemon.json"))).pid;
 
-describe("systemd", () => {
+describe.concurrent("systemd", () => {
   test("the daemon answers by the time that install says so, and uninstall leaves only the store", async ({ box }) => {
     standInSystemd(box);
     expect((await install(box)).stdout).toContain("Installed.");
@@ -84,7 +84,7 @@ describe("systemd", () => {
   });
 });
 
-describe("macOS", () => {
+describe.concurrent("macOS", () => {
   test("a changed agent is loaded again, although launchd refuses at first", async ({ box }) => {
     standInMacos(box);
     expect((await install(box)).stdout).toContain(PERMISSION);

@@ -86,7 +86,7 @@ test(`${KILLS} kills at random moments under load lose no fact, double none, and
   console.log(`${KILLS} kills: ${sessions} sessions, ${sessions * 22} calls, ${delivered().size} alerts`);
 });
 
-test("a locked store is reported, and caught up on", async ({ box }) => {
+test.concurrent("a locked store is reported, and caught up on", async ({ box }) => {
   const daemon = await box.startDaemon();
   const other = openDatabase(join(box.state, "swapwatch.db")).exec("BEGIN IMMEDIATE");
   const session = box.add(switched());
@@ -96,7 +96,7 @@ test("a locked store is reported, and caught up on", async ({ box }) => {
   await expectAlertFor(session, daemon);
 });
 
-test.for([
+test.concurrent.for([
   ["its header", 0],
   ["its tables", 4096 * 3],
 ])("a store with junk in %s is set aside and rebuilt", async ([, offset], { box }) => {
@@ -123,14 +123,14 @@ test.for([
   ]).toEqual([true, false, 1]);
 });
 
-test("a store that is deleted ends the daemon, with the reason", async ({ box }) => {
+test.concurrent("a store that is deleted ends the daemon, with the reason", async ({ box }) => {
   const daemon = await box.startDaemon();
   rmSync(box.state, { recursive: true });
   expect(await daemon.exited).toBe(1);
   expect(daemon.stderr).toContain("was deleted or replaced while in use");
 });
 
-test("a suspended daemon is not said to be stopped", async ({ box }) => {
+test.concurrent("a suspended daemon is not said to be stopped", async ({ box }) => {
   const daemon = await box.startDaemon();
   daemon.child.kill("SIGSTOP");
   for (const { stdout, stderr } of await Promise.all(["status", "doctor", "open"].map((command) => box.run([command]))))

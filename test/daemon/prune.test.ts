@@ -111,7 +111,7 @@ const [old, recent] = [
   flagged(new Transcript(undefined, { now: Date.now() })),
 ];
 
-test("prune shrinks the store under a running daemon, which goes on alerting", async ({ box }) => {
+test.concurrent("prune shrinks the store under a running daemon, which goes on alerting", async ({ box }) => {
   box.add(old);
   const daemon = await box.startDaemon();
   await daemon.hasRead(1);
@@ -124,7 +124,7 @@ test("prune shrinks the store under a running daemon, which goes on alerting", a
   await until(() => alerts.length === 1);
 });
 
-test("prune says so when a reader keeps the old pages, and finishes the next time", async ({ box }) => {
+test.concurrent("prune says so when a reader keeps the old pages, and finishes the next time", async ({ box }) => {
   const { store } = new SteppedDaemon(box).add(old);
   store.run("BEGIN");
   store.get("SELECT count(*) FROM calls");
@@ -134,7 +134,7 @@ test("prune says so when a reader keeps the old pages, and finishes the next tim
   expect(stateBytes(box).includes("payroll")).toBe(false);
 });
 
-test("the retention setting prunes by itself, and only what is older", async ({ box }) => {
+test.concurrent("the retention setting prunes by itself, and only what is older", async ({ box }) => {
   box.add({ ...old.files, ...recent.files });
   const journal = box.write(join(box.state, `journals/${old.session}.hook.jsonl`), "");
   utimesSync(journal, 1000, 1000);

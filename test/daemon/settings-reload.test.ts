@@ -8,7 +8,7 @@ import { switched } from "../support/transcript.ts";
 
 const sinksOf = async (daemon) => (await daemon.status()).sinks.map(({ name }) => name).join();
 
-test("a webhook is added and removed while the daemon runs, and websockets stay open", async ({ box }) => {
+test.concurrent("a webhook is added and removed while the daemon runs, and websockets stay open", async ({ box }) => {
   const [receiver, daemon] = [await startReceiver(box), await box.startDaemon()];
   const alerts = await daemon.listen();
   const file = box.settings({ webhooks: [{ url: receiver.url }] });
@@ -20,7 +20,7 @@ test("a webhook is added and removed while the daemon runs, and websockets stay 
   expect(daemon.stdout.match(/Fable 5 → Opus 4.8/g)).toHaveLength(1);
 });
 
-test("the alerts that waited for a wrong address go to the corrected one", async ({ box }) => {
+test.concurrent("the alerts that waited for a wrong address go to the corrected one", async ({ box }) => {
   const wrong = await startReceiver(box, (response) => response.writeHead(404).end());
   const right = await startReceiver(box);
   box.settings({ webhooks: [{ url: wrong.url }] });
@@ -31,7 +31,9 @@ test("the alerts that waited for a wrong address go to the corrected one", async
   expect((await until(() => right.requests[0])).text).toContain(session);
 });
 
-test("a broken file keeps the last good settings, and the log, status and doctor say so", async ({ box }) => {
+test.concurrent("a broken file keeps the last good settings, and the log, status and doctor say so", async ({
+  box,
+}) => {
   const receiver = await startReceiver(box);
   const good = { webhooks: [{ url: receiver.url }] };
   const file = box.settings(good);
@@ -46,7 +48,7 @@ test("a broken file keeps the last good settings, and the log, status and doctor
   await until(async () => (await daemon.status()).settingsTrouble === null);
 });
 
-test("a folder that is added is watched, with what it held as history", async ({ box }) => {
+test.concurrent("a folder that is added is watched, with what it held as history", async ({ box }) => {
   const [runs, old, fresh] = [join(box.home, "runs"), switched(), switched()];
   box.write(join(runs, old.path), old.text);
   const daemon = await box.startDaemon();
@@ -58,7 +60,7 @@ test("a folder that is added is watched, with what it held as history", async ({
   expect(new Set(alerts.map(({ finding }) => finding.sessionId))).toEqual(new Set([fresh.session]));
 });
 
-test("the daemon moves to a new port, and stays where it is when that one is taken", async ({ box }) => {
+test.concurrent("the daemon moves to a new port, and stays where it is when that one is taken", async ({ box }) => {
   const taken = Number(new URL((await startReceiver(box)).url).port);
   const port = () => JSON.parse(box.read(join(box.state, "daemon.json")) || "{}").port;
   const spare = await box.startDaemon();
