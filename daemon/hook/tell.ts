@@ -38,7 +38,8 @@ function addNews(before: Told, input: HookInput, journal: Journal): Told {
     const thread = session.threads.get(agent ?? null);
     return { told: thread ? addToTold(before, session, thread) : before, session };
   };
-  return pollUntil(read, ({ session, told }) => agent !== undefined || !awaitsRecord(session, told)).told;
+  const endsTurn = input.name === "Stop";
+  return pollUntil(read, ({ session, told }) => agent !== undefined || !awaitsRecord(session, told, endsTurn)).told;
 }
 
 /** Each only when there is something in it that has not been told. */

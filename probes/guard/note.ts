@@ -80,11 +80,14 @@ function noticedSwitches(thread: Thread): Switch[] {
     .map(({ from, to, at, pausesOnFlag }) => ({ from, to, at: at ?? 0, chosen: pausesOnFlag }));
 }
 
-/** A switch has just happened, and the record that would explain it may be on its way to the disk. */
-export function awaitsRecord(session: Session, told: Told): boolean {
+/**
+ * A switch has just happened, and the record that would explain it may be on its way to the disk.
+ * The first batch after it waits, or the turn's end when there was no batch.
+ */
+export function awaitsRecord(session: Session, told: Told, endsTurn: boolean): boolean {
   const batches = unique(session.main.facts.map((fact) => (fact.kind === "call" ? (fact.batchedAt ?? 0) : 0)));
   return noticedSwitches(session.main)
-    .filter((it) => !mayBePlanSwitch(it) && batches.filter((at) => at > it.at).length === 1)
+    .filter((it) => !mayBePlanSwitch(it) && batches.filter((at) => at > it.at).length === (endsTurn ? 0 : 1))
     .some((it) => !told.switches.some((known) => isSameSwitch(known, it)));
 }
 

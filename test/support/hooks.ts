@@ -10,6 +10,8 @@ export const HOOK = join(REPOSITORY, "dist/hook.cjs");
 export class HookedSession {
   transcript = new Transcript(undefined, { now: Date.now() });
   id = this.transcript.session;
+  /** What the hooks have said to the operator. */
+  notices: string[] = [];
 
   constructor(
     readonly box,
@@ -28,14 +30,16 @@ export class HookedSession {
     return this.box.write(join(this.box.projects, this.transcript.path), this.transcript.text);
   }
 
-  /** Resolves to the hook's answer, if it gave one. A hook that fails or complains fails the test. */
+  /** Resolves to the hook's answer to the model, if it gave one. A hook that fails or complains fails the test. */
   async send(input) {
     const { box } = this;
     const paths = ["--swapwatch-state", box.state, "--settings", join(box.home, ".config/swapwatch/config.json")];
     const guards = this.guards.flatMap((rule) => ["--guard", rule]);
     const { code, stdout, stderr } = await box.exec(process.execPath, [HOOK, ...paths, ...guards], { input });
     if (code !== 0 || stderr) throw new Error(`the hook exited with ${code}: ${stderr}`);
-    return stdout ? JSON.parse(stdout).hookSpecificOutput : undefined;
+    const { systemMessage, hookSpecificOutput } = JSON.parse(stdout || "{}");
+    if (systemMessage) this.notices.push(systemMessage);
+    return hookSpecificOutput;
   }
 
   fire(hook_event_name, fields = {}) {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { HookedSession } from "../../support/hooks.ts";
 import { FABLE, OPUS, SONNET } from "../../support/scenarios.ts";
@@ -46,6 +47,14 @@ test("a switch that withdrew a call is told even with no transcript", async ({ b
   await session.run(shell("make deploy"));
   await session.switchModel();
   expect((await session.batch()).additionalContext).toContain('- ran: Bash call "make deploy"');
+});
+
+test("the end of a turn with no calls waits for the record that the client has yet to write", async ({ box }) => {
+  const session = new HookedSession(box);
+  await session.prompt();
+  await session.switchModel();
+  await Promise.all([session.fire("Stop"), sleep(250).then(() => session.record((it) => it.fallback()))]);
+  expect(session.notices).toEqual([expect.stringContaining("Fable 5 → Opus 4.8, automatic.")]);
 });
 
 test("opusplan and the operator's own pick bring no note", async ({ box }) => {
