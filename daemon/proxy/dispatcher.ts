@@ -19,15 +19,17 @@ function proxyIn(env: NodeJS.ProcessEnv, variable: string): string {
 export function createDispatcher(env: NodeJS.ProcessEnv, mayUseTls = true): Dispatcher {
   disableWasmOptimiser();
   const httpProxy = proxyIn(env, "HTTP_PROXY");
+  const httpsProxy = proxyIn(env, "HTTPS_PROXY");
   const needsTrust = mayUseTls || httpProxy.startsWith("https:");
   const trust = needsTrust ? { secureContext: createSecureContext({ ca: trustedCertificates(env) }) } : {};
   return new EnvHttpProxyAgent({
     httpProxy,
-    httpsProxy: proxyIn(env, "HTTPS_PROXY"),
+    httpsProxy,
     noProxy: env.no_proxy || env.NO_PROXY || "",
     connect: trust,
     requestTls: trust,
-    proxyTls: trust,
+    // Given any, undici would speak TLS to a SOCKS proxy.
+    proxyTls: [httpProxy, httpsProxy].some((url) => url.startsWith("socks")) ? undefined : trust,
     // A model can think in silence for many minutes. How long to wait is for the client to say.
     headersTimeout: 0,
     bodyTimeout: 0,

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
-import { connect } from "node:net";
+import { connect, createServer as createTcpServer } from "node:net";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { freePort, listen, messageEvents, send, serve, sse, startProxyCommand, wireEntries } from "../support/proxy.ts";
@@ -52,13 +53,20 @@ test("an upstream with a private certificate is reached through HTTPS_PROXY, onc
     createTlsServer(identity, (_, response) => response.end("ok")),
   );
   const tunnels = [];
-  const corporate = createServer().on("connect", ({ url }, socket) => {
-    tunnels.push(url);
-    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+  const tunnel = (socket, name, answer) => {
+    tunnels.push(name);
+    socket.write(answer);
     socket
       .on("error", () => {})
       .pipe(connect(port, "127.0.0.1").on("error", () => {}))
       .pipe(socket);
+  };
+  const corporate = createServer().on("connect", ({ url }, socket) => tunnel(socket, url, "HTTP/1.1 200 OK\r\n\r\n"));
+  const socks = createTcpServer(async (socket) => {
+    await once(socket, "data");
+    socket.write(Buffer.from("0500", "hex"));
+    await once(socket, "data");
+    tunnel(socket, "SOCKS", Buffer.from("05000001000000000000", "hex"));
   });
   const HTTPS_PROXY = `http://127.0.0.1:${await listen(box, corporate)}`;
   const through = async (env) => {
@@ -71,7 +79,9 @@ test("an upstream with a private certificate is reached through HTTPS_PROXY, onc
   expect(await through({ CODEX_CA_CERTIFICATE: certificate, HTTPS_PROXY, NO_PROXY: "localhost" })).toBe("ok");
   expect(tunnels).toEqual([]);
   expect(await through({ NODE_EXTRA_CA_CERTS: certificate, HTTPS_PROXY })).toBe("ok");
-  expect(tunnels).toEqual([`localhost:${port}`]);
+  const overSocks = `socks5://127.0.0.1:${await listen(box, socks)}`;
+  expect(await through({ CODEX_CA_CERTIFICATE: certificate, HTTPS_PROXY: overSocks })).toBe("ok");
+  expect(tunnels).toEqual([`localhost:${port}`, "SOCKS"]);
 });
 
 test("a request and a reply that the real zstd packed are both read", async ({ box }) => {
