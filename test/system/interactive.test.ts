@@ -9,6 +9,12 @@ import { test } from "../support/test.ts";
 
 const [LATEST, OLDER] = CLAUDE_VERSIONS;
 
+/** The screen can show an answer before the session is stored. */
+async function lastSession(box) {
+  await until(async () => (await box.run(["show", "last"])).stdout, "a stored session");
+  return box.json(["show", "last"]);
+}
+
 test("the status line shows the segment after the user's own, once there is something to show", async ({ box }) => {
   await box.startDaemon();
   const session = await openSession(box, scenarios["six-asked-eight-ran"](LATEST), ["--hooks"]);
@@ -56,7 +62,7 @@ test("a pick with Alt+P is the operator's", async ({ box }) => {
   await session.press("1");
   const { findings } = await until(async () => {
     await session.press("Enter");
-    const shown = await box.json(["show", "last"]);
+    const shown = await lastSession(box);
     return shown.findings.length > 0 && shown;
   });
   expect(findings).toMatchObject([{ kind: "model-switch", from: FABLE, cause: "manual", severity: "info" }]);
@@ -73,7 +79,7 @@ test("a switch chosen at the pause is the operator's, and /clear restores the mo
   const session = await openSession(box, { script }, ["--pause-on-flag", "--guard", "switch"]);
   const switchIn = (cause) =>
     until(async () => {
-      const shown = await box.json(["show", "last"]);
+      const shown = await lastSession(box);
       return shown.findings.some((finding) => finding.cause === cause) && shown;
     });
   await session.say("Grade this essay");
