@@ -1,6 +1,6 @@
 /** Puts the daemon together, and takes it apart again. */
 
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
@@ -174,6 +174,9 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
 
   /** What can be refused comes first, so that a refusal changes nothing. */
   async function apply(fresh: Settings): Promise<void> {
+    // A failed save leaves an empty file, which must not turn the sinks off unnoticed.
+    if (settings.file && !fresh.file && existsSync(paths.settings))
+      throw new UserError(`${paths.settings} is empty; restore it, or delete it to use the defaults.`);
     const differs = (key: keyof Settings): boolean => !isDeepStrictEqual(fresh[key], settings[key]);
     const sinks = SINK_KEYS.some(differs) && (await sinksFor(fresh));
     if (differs("port") && (fresh.port ?? DEFAULT_PORT) !== server.port) {

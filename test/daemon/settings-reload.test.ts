@@ -48,6 +48,19 @@ test.concurrent("a broken file keeps the last good settings, and the log, status
   await until(async () => (await daemon.status()).settingsTrouble === null);
 });
 
+test.concurrent("a file that is emptied keeps the last good settings, until it is deleted", async ({ box }) => {
+  const receiver = await startReceiver(box);
+  const file = box.settings({ webhooks: [{ url: receiver.url }] });
+  const daemon = await box.startDaemon();
+  box.write(file, "");
+  expect(await until(async () => (await daemon.status()).settingsTrouble)).toContain("is empty");
+  box.add(switched());
+  await until(() => receiver.requests.length > 0);
+  rmSync(file);
+  await until(async () => (await daemon.status()).settingsTrouble === null);
+  expect(await sinksOf(daemon)).toBe("terminal");
+});
+
 test.concurrent("a folder that is added is watched, with what it held as history", async ({ box }) => {
   const [runs, old, fresh] = [join(box.home, "runs"), switched(), switched()];
   box.write(join(runs, old.path), old.text);
