@@ -86,7 +86,7 @@ const forNode: BuildOptions = {
   logLevel: "warning",
 };
 
-await build({
+const modules = await build({
   ...forNode,
   entryPoints: {
     library: "daemon/library.ts",
@@ -99,8 +99,15 @@ await build({
   format: "esm",
   packages: "external",
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  metafile: true,
   plugins: lazyParsers,
 });
+// A global install can only be imported by path, and this is the released one. Node finds only the names spelled out.
+const libraryExports = modules.metafile.outputs["dist/library.mjs"]?.exports ?? [];
+writeFileSync(
+  "dist/library.js",
+  libraryExports.map((name) => `exports.${name} = require("./library.mjs").${name};\n`).join(""),
+);
 
 await build({
   ...forNode,

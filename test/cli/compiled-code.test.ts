@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect } from "vitest";
 import { copyPackage } from "../support/package-copy.ts";
 import { test } from "../support/test.ts";
@@ -58,4 +59,16 @@ test("a command that waits for what never comes does not exit 0", async ({ box }
 test("the bundles find the WebAssembly that filters lines", ({ box }) => {
   const cli = copyPackage(box, "global");
   expect(createRequire(cli).resolve("#member-filter")).toBe(beside(cli, "member-filter.wasm"));
+});
+
+test("the library can be imported by its released path", async ({ box }) => {
+  const library = pathToFileURL(beside(copyPackage(box, "global"), "library.js"));
+  box.add(switched());
+  const program = `import { scan, UserError } from "${library}";
+    const { exitCode } = await scan([process.argv[1]]);
+    console.log(exitCode, await scan(["missing"]).catch((error) => error instanceof UserError));`;
+  expect(await box.exec(process.execPath, ["--input-type=module", "-e", program, box.projects])).toMatchObject({
+    stdout: "1 true\n",
+    stderr: "",
+  });
 });
