@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Logger } from "pino";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { isStoreError } from "../../store/store.ts";
@@ -21,7 +22,8 @@ export class SettingsWatcher {
       } catch (error) {
         if (this.trouble !== reasonOf(error)) log.warn(`${reasonOf(error)} The last good settings stay in force.`);
         this.trouble = reasonOf(error);
-        return !isStoreError(error);
+        // Deleting a broken link changes no signature, so a missing file is tried again.
+        return existsSync(file) && !isStoreError(error);
       }
     };
     // With no signature to compare, it reloads once: the file may have changed while the daemon started.

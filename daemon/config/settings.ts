@@ -3,9 +3,9 @@ import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { canonicalModel } from "../../probes/clients/models.ts";
 import { DEFAULT_PROBE_SETTINGS, type ProbeSettings } from "../../probes/settings.ts";
 import { UserError } from "../../probes/util/errors.ts";
-import { readTextIfPresent } from "../files/text.ts";
 import type { Paths } from "./paths.ts";
 import type { SettingsFile } from "./settings-schema.ts";
+import { readSettingsText } from "./settings-text.ts";
 
 export type Settings = Omit<SettingsFile, keyof ProbeSettings> &
   ProbeSettings & {
@@ -31,9 +31,9 @@ function withKeys<Value>(table: Record<string, Value> = {}, rename: (key: string
 }
 
 export async function loadSettings(paths: Paths): Promise<Settings> {
-  const source = readTextIfPresent(paths.settings);
+  const source = await readSettingsText(paths.settings);
   const defaults = { ...DEFAULT_PROBE_SETTINGS, clientFolder: paths.folders(claudeCode)[0] };
-  if (source === undefined || source.trim() === "") return { ...defaults, file: null };
+  if (source.trim() === "") return { ...defaults, file: null };
   const given = await check(source, paths.settings);
   const folder = (path: string): string =>
     resolve(

@@ -15,7 +15,7 @@ import { parentOf, SESSION_VARIABLE } from "../../probes/journals/child-report.t
 import { type Json, object, parseJson } from "../../probes/util/json.ts";
 import { readGuardSettings } from "../config/guard-settings.ts";
 import { readSessionSettings, type SessionSettings } from "../config/session-settings.ts";
-import { readTextIfPresent } from "../files/text.ts";
+import { readSettingsText } from "../config/settings-text.ts";
 import { nameSessionToShell, noticeOfChildren, reportToParent } from "./child-sessions.ts";
 import { guardCall } from "./guard-call.ts";
 import type { HookOptions } from "./hook-options.ts";
@@ -63,14 +63,6 @@ function answerOther({ input, journal, settings }: HookContext): Json | undefine
   }
 }
 
-function readSettingsText(file: string): string | undefined {
-  try {
-    return readTextIfPresent(file) ?? "";
-  } catch {
-    return undefined;
-  }
-}
-
 /** `at` is when the event happened. Resolves to what to print, if anything. */
 export async function handleHook(payload: Payload, options: HookOptions, at: number): Promise<Json | undefined> {
   const { text, tooLarge } = payload;
@@ -85,7 +77,8 @@ export async function handleHook(payload: Payload, options: HookOptions, at: num
   };
   if (tooLarge) return gap("a hook's payload was too large to read");
   try {
-    const [source, home] = [readSettingsText(options.settings), process.env.HOME ?? ""];
+    const source = await readSettingsText(options.settings).catch(() => undefined);
+    const home = process.env.HOME ?? "";
     const settings = readSessionSettings(object(parseJson(source)), home);
     const input = readHookInput(object(parseJson(text)), settings.effectRules);
     if (!input) return gap("a hook's payload was malformed");

@@ -14,6 +14,7 @@ export interface Host extends Files {
   environment(): Promise<Readonly<Record<string, string | undefined>>>;
   /** With every link followed. It may also reject where there is no such file. */
   realPath(path: string): Promise<string | undefined>;
+  isLink(path: string): Promise<boolean>;
   list(folder: string): Promise<string[]>;
   /** Where the next shell command starts. */
   cwd(): Promise<string>;

@@ -18,6 +18,7 @@ function hostOf($: Client, timeLeft = (): number => 0): Host {
     read: (path) => $.fs.read(path),
     write: (path, content) => $.fs.write(path, content),
     realPath: async (path) => (await $.fs.stat(path, { resolve: true })).realPath,
+    isLink: async (path) => (await $.fs.stat(path, {}).catch(() => undefined))?.isLink === true,
     list: async (folder) => (await $.fs.list(folder)).map((entry) => entry.name),
     cwd: () => $.session.cwd(),
     run: (argv) => $.process.run(argv, { timeoutMs: PROGRAM_TIMEOUT_MS }),

@@ -1,6 +1,7 @@
 /** The settings, as last read. No event tells of a change, so the plugin asks for another look now and then. */
 
 import { isObject, parseJson } from "../../probes/util/json.ts";
+import { refuseBrokenLink } from "../config/broken-link.ts";
 import { type GuardSettings, readGuardSettings } from "../config/guard-settings.ts";
 import { readSessionSettings, type SessionSettings } from "../config/session-settings.ts";
 import type { Faults } from "./faults.ts";
@@ -25,7 +26,11 @@ export class SettingsReader {
   /** Never rejects. */
   async refresh(host: Host): Promise<void> {
     const { settings: file, home, deadlines } = this.setup;
-    const read = async (): Promise<string> => ((await host.exists(file)) ? host.read(file) : "");
+    const read = async (): Promise<string> => {
+      if (await host.exists(file)) return host.read(file);
+      await refuseBrokenLink(file, host);
+      return "";
+    };
     const task = `read ${file}, and keeps the settings that it had`;
     const source = await this.faults.attempt(host, task, () => deadlines.forDisk(read()));
     if (source === this.source) return;

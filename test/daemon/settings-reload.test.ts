@@ -1,5 +1,5 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { startReceiver } from "../support/receiver.ts";
 import { BIN, until } from "../support/sandbox.ts";
@@ -57,6 +57,25 @@ test.concurrent("a file that is emptied keeps the last good settings, until it i
   box.add(switched());
   await until(() => receiver.requests.length > 0);
   rmSync(file);
+  await until(async () => (await daemon.status()).settingsTrouble === null);
+  expect(await sinksOf(daemon)).toBe("terminal");
+});
+
+test.concurrent.for([
+  ["the file", ".config/swapwatch/config.json"],
+  ["its folder", ".config/swapwatch"],
+])("a link to %s that breaks keeps the last good settings, until it is deleted", async ([, name], { box }) => {
+  const [link, dotfiles] = [join(box.home, name), join(box.home, "dotfiles")];
+  box.write("dotfiles/.config/swapwatch/config.json", JSON.stringify({ webhooks: [{ url: "http://127.0.0.1:9" }] }));
+  mkdirSync(dirname(link), { recursive: true });
+  symlinkSync(join(dotfiles, name), link);
+  const daemon = await box.startDaemon();
+  rmSync(dotfiles, { recursive: true });
+  const reason = `${link} is a broken link`;
+  expect(await until(async () => (await daemon.status()).settingsTrouble)).toContain(reason);
+  expect(await sinksOf(daemon)).toBe("terminal,webhook");
+  expect(await box.run(["start", "--check"])).toMatchObject({ code: 2, stderr: expect.stringContaining(reason) });
+  rmSync(link);
   await until(async () => (await daemon.status()).settingsTrouble === null);
   expect(await sinksOf(daemon)).toBe("terminal");
 });

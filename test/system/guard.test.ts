@@ -48,6 +48,14 @@ for (const version of CLAUDE_VERSIONS) {
     expect(existsSync(join(box.project, "refunded"))).toBe(false);
   });
 
+  test(`on ${version}, settings behind a broken link do not drop the user's rules unseen`, async ({ box }) => {
+    await installFor(box, version, ["--guard", "destructive"]);
+    mkdirSync(join(box.home, ".config"), { recursive: true });
+    symlinkSync(join(box.home, "moved"), join(box.home, ".config/swapwatch"));
+    expect(await runCommands(box, version, ["touch refunded"])).toContain("config.json cannot be read");
+    expect(existsSync(join(box.project, "refunded"))).toBe(false);
+  });
+
   test(`on ${version}, a full state folder neither lets a refund run twice nor passes doctor`, async ({ box }) => {
     mkdirSync(box.state, { recursive: true });
     execFileSync("mount", ["-t", "tmpfs", "-o", "size=1m,mode=700", "tmpfs", box.state]);
