@@ -16,9 +16,11 @@ function disable(flag: string): void {
   set(`--no-${flag}`, `--${flag}`);
 }
 
-/** Each thread of a long scan optimises the same code for itself. Full inlining costs it more time than it wins back. */
-export function limitInlining(): void {
+export function speedUpLongScan(): void {
+  // Each thread optimises the same code for itself. Full inlining costs it more time than it wins back.
   set("--max-inlined-bytecode-size-cumulative=100", "--max-inlined-bytecode-size-cumulative=920");
+  // The garbage collector's helper threads would compete with the scan's for the cores.
+  disable("parallel-scavenge");
 }
 
 /** undici parses HTTP in WebAssembly. Optimising that code takes over 20 MB at the peak, and gains nothing here. */

@@ -3,7 +3,7 @@ import { findPaths } from "../../daemon/config/paths.ts";
 import { loadSettings } from "../../daemon/config/settings.ts";
 import { checkManifestTarget, verifyManifest, writeManifest } from "../../daemon/scan/manifest.ts";
 import { type ScanOptions, scan } from "../../daemon/scan/scan.ts";
-import { limitInlining } from "../../daemon/v8-flags.ts";
+import { speedUpLongScan } from "../../daemon/v8-flags.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural } from "../../probes/util/text.ts";
 import { csvOption, examples, fraction, repeated, wholeNumber } from "../options.ts";
@@ -52,7 +52,7 @@ async function scanCommand(paths: string[], options: ScanCommandOptions): Promis
     hashes: options.manifest !== undefined,
     settings: await loadSettings(findPaths()),
     onProgress(read, inAll) {
-      if (read > LONG_SCAN_BYTES) limitInlining();
+      if (read > LONG_SCAN_BYTES) speedUpLongScan();
       progress.update(`Reading: ${size(read)} of ${size(inAll)}`);
     },
   }).finally(progress.clear);
