@@ -5,6 +5,7 @@ import { unescape as unescapeText } from "node:querystring";
 import type { SecureContextOptions } from "node:tls";
 import type { Dispatcher } from "undici";
 import { codeOf } from "../probes/util/errors.ts";
+import { proxyFor } from "./proxy-variables.ts";
 import { Rejected, RetryLater } from "./sink.ts";
 
 export interface Receiver {
@@ -69,14 +70,15 @@ export function poster({ url, headers, timeoutMs = TIMEOUT_MS, tls }: Receiver):
   const target = new URL(url);
   return async (message, signal) => {
     // Loaded late: an idle daemon should not hold an HTTP client in memory.
-    const { Agent, EnvHttpProxyAgent } = await import("undici");
+    const { EnvHttpProxyAgent } = await import("undici");
     signal.throwIfAborted();
     // A connection of its own, so that ending it frees all that a hung receiver holds.
     const hangUp = new AbortController();
     const connect = { ...tls, signal: hangUp.signal, timeout: 0 };
-    const agent = LOOPBACK.test(target.hostname)
-      ? new Agent({ connect })
-      : new EnvHttpProxyAgent({ connect, requestTls: connect });
+    const proxy = LOOPBACK.test(target.hostname)
+      ? ""
+      : proxyFor(target.protocol === "https:" ? "https" : "http", process.env);
+    const agent = new EnvHttpProxyAgent({ httpProxy: proxy, httpsProxy: proxy, connect, requestTls: connect });
     const end = (): void => {
       agent.destroy().catch(() => {});
       // The agent does not hold a socket that is still connecting, and that one would delay a shutdown.

@@ -13,6 +13,8 @@ export const CLIENT_NAMES = Object.keys(PROGRAMS) as ClientName[];
 export interface ClientCommand {
   /** Undefined for a command that names neither client. */
   client?: ClientName;
+  /** A program of the user's comes first, which may set variables of its own or call an API itself. */
+  isWrapped: boolean;
   /** The client's own word, and any wrapper before it. */
   head: string[];
   args: string[];
@@ -40,21 +42,36 @@ function clientNamedBy(word: string): ClientName | undefined {
   return CLIENT_NAMES.find((name) => PROGRAMS[name].test(word));
 }
 
+/** Words that start the client with the environment and the folder that `run` sees. */
+const PLAIN_PREFIX =
+  /^((.*\/)?(timeout|nice|nohup|time|env|caffeinate|node|npx|bunx|npm|pnpm|yarn)|dlx|exec|-[yknsv-]|--yes|--foreground|--preserve-status|[\d.]+[smhd]?|\w+=.*)$/s;
+
+/** -1 where there is none. Behind any other word, the client may get another base URL, or be no client at all. */
+function findClientWord(command: readonly string[], named: ClientName | undefined): number {
+  const index = command.findIndex((word) => !PLAIN_PREFIX.test(word));
+  const client = clientNamedBy(command[index] ?? "");
+  return client && client === (named ?? client) ? index : -1;
+}
+
 export function readClientCommand(
   command: readonly string[],
   named: ClientName | undefined,
   env: NodeJS.ProcessEnv,
 ): ClientCommand {
-  const found = command.findIndex(
-    (word) => clientNamedBy(word) && clientNamedBy(word) === (named ?? clientNamedBy(word)),
-  );
-  const head = command.slice(0, Math.max(0, found) + 1);
+  const found = findClientWord(command, named);
+  const afterWrapper =
+    Math.max(
+      0,
+      command.findIndex((word) => named && clientNamedBy(word) === named),
+    ) + 1;
+  const head = command.slice(0, found === -1 ? afterWrapper : found + 1);
   const assignments = head.flatMap((word) => {
     const [, variable, value] = /^(\w+)=(.*)$/s.exec(word) ?? [];
     return variable ? [[variable, value]] : [];
   });
   return {
     client: named ?? clientNamedBy(command[found] ?? ""),
+    isWrapped: found === -1,
     head,
     args: command.slice(head.length),
     env: { ...env, ...Object.fromEntries(assignments) },

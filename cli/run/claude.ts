@@ -17,6 +17,8 @@ const OTHER_PROVIDERS = ["BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AW
   (provider) => `CLAUDE_CODE_USE_${provider}`,
 );
 
+const ROUTE_VARIABLE = /^(ANTHROPIC_BASE_URL|\w+_PROXY|\w*_CERT\w*)$/i;
+
 function refuseBackground(args: readonly string[]): void {
   const flag = args.find((word) => /^--(bg|background|)$/.test(word));
   if (flag === undefined || flag === "--") return;
@@ -91,11 +93,10 @@ function inPrivateFile(settings: string): { file: string; cleanUp(): void } {
   }
 }
 
-/** A command that names no client gets the variables alone, because it may not take the client's flags. */
 export function redirectClaude(clientCommand: ClientCommand, cwd: string): Redirection {
-  const { client, args } = clientCommand;
-  if (client) refuseBackground(args);
-  const use = client && usesOf(args, "--settings").at(-1);
+  const { isWrapped, args } = clientCommand;
+  refuseBackground(args);
+  const use = usesOf(args, "--settings").at(-1);
   const given = use ? readGivenSettings(use.value) : {};
   const layers = [
     { source: "the environment", env: clientCommand.env },
@@ -110,22 +111,30 @@ export function redirectClaude(clientCommand: ClientCommand, cwd: string): Redir
     providers.length > 0
       ? `${providers.join(" and ")} ${providers.length > 1 ? "are" : "is"} set, and the proxy carries only the Messages API`
       : undefined;
-  const noTrafficHint = client
-    ? "If the client did call a model, managed settings may set its base URL."
-    : "If the command starts a client and passes its arguments on, name it with --client.";
+  const settingsChooseRoute = Object.keys(env).some(
+    (name) => ROUTE_VARIABLE.test(name) && env[name] !== clientCommand.env[name],
+  );
   return {
     base: url ? { url, source: `ANTHROPIC_BASE_URL in ${source}` } : undefined,
     env,
-    model: client && modelAskedFor(args, env),
+    model: modelAskedFor(args, env),
     bypassed,
-    noTrafficHint: bypassed ? `${bypassed}.` : noTrafficHint,
+    noTrafficHint: bypassed
+      ? `${bypassed}.`
+      : "If the client did call a model, managed settings or a wrapper may set its base URL.",
     apply(proxyUrl, noProxy) {
       const ours = { ...noProxy, ANTHROPIC_BASE_URL: proxyUrl, CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1" };
-      if (!client) return { args, env: ours };
+      // As a variable, ours gives way to one that the wrapper sets, as the earlier value would have.
+      if (isWrapped && !settingsChooseRoute) return { args, env: ours };
       const settings = JSON.stringify({ ...given, env: { ...object(given.env), ...ours } });
       const { file = settings, cleanUp } = use && !isInline(use.value) ? inPrivateFile(settings) : {};
       const [start, end] = use ? [use.start, use.end] : [0, 0];
-      return { args: args.toSpliced(start, end - start, "--settings", file), env: ours, cleanUp };
+      // Only the client reads the settings, so no other program may get a variable that leads to their server.
+      return {
+        args: args.toSpliced(start, end - start, "--settings", file),
+        env: settingsChooseRoute ? undefined : ours,
+        cleanUp,
+      };
     },
   };
 }

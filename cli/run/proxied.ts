@@ -2,12 +2,14 @@
 
 import { type ProxyOptions, type RunningProxy, startProxy } from "../../daemon/proxy/server.ts";
 import { parseUpstream, type Upstreams } from "../../daemon/proxy/upstreams.ts";
+import { PROXY_VARIABLE } from "../../notifier/proxy-variables.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { codex } from "../../probes/clients/codex/index.ts";
 import { gapEntry, launchEntry, type WireEntry } from "../../probes/journals/wire-exchange.ts";
 import type { ClientCommand, ClientName, Redirection } from "./arguments.ts";
 import { redirectClaude } from "./claude.ts";
 import { redirectCodex } from "./codex.ts";
+import { isLeftToDotEnv, redirectScript } from "./script.ts";
 import { installWrappers, type OuterRun } from "./wrappers.ts";
 
 interface Launcher {
@@ -31,6 +33,8 @@ const LAUNCHERS: Record<ClientName, Launcher> = {
   },
 };
 
+const SDK_VARIABLES = ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"];
+
 export interface ProxiedOptions extends Pick<ProxyOptions, "rules" | "onEntry" | "onFailure"> {
   upstream?: string;
   outer?: OuterRun;
@@ -47,7 +51,7 @@ export interface Proxied {
 
 /** A client that has an HTTP proxy would otherwise ask that one for ours. */
 function bypassing(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  if (!Object.entries(env).some(([variable, value]) => value && /^(https?|all)_proxy$/i.test(variable))) return {};
+  if (!Object.entries(env).some(([variable, value]) => value && PROXY_VARIABLE.test(variable))) return {};
   const given = env.no_proxy || env.NO_PROXY;
   const hosts = given === "*" ? given : [given, "127.0.0.1"].filter(Boolean).join(",");
   return { NO_PROXY: hosts, no_proxy: hosts };
@@ -80,9 +84,8 @@ function openAiBaseUrl(env: NodeJS.ProcessEnv, upstream: string | undefined): UR
 
 export async function startProxied(clientCommand: ClientCommand, options: ProxiedOptions): Promise<Proxied> {
   const { client, head } = clientCommand;
-  // A command that names no client gets Claude Code's variables.
   const launcher = LAUNCHERS[client ?? "claude"];
-  const redirection = launcher.redirect(clientCommand, process.cwd());
+  const redirection = client ? launcher.redirect(clientCommand, process.cwd()) : redirectScript(clientCommand);
   const upstreams = launcher.upstreams(baseUrlOf(launcher, redirection, options));
   const openAi = client ? undefined : openAiBaseUrl(clientCommand.env, options.upstream);
   const onEntry = withLaunch(redirection.model, options.onEntry);
@@ -109,7 +112,18 @@ export async function startProxied(clientCommand: ClientCommand, options: Proxie
     if (openAi) {
       // A port of its own, so that no request can take one vendor's key to the other.
       env.OPENAI_BASE_URL = await listen({ upstream: openAi });
-      const replaced = ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"].map((variable) => [
+      for (const variable of options.upstream === undefined ? SDK_VARIABLES : []) {
+        if (!isLeftToDotEnv(variable, clientCommand.env, process.cwd())) continue;
+        delete env[variable];
+        onEntry(
+          gapEntry(
+            "unread",
+            Date.now(),
+            `a .env file sets ${variable}, so calls that use it pass the proxy by; export it`,
+          ),
+        );
+      }
+      const replaced = SDK_VARIABLES.map((variable) => [
         variable,
         { ours: env[variable], before: process.env[variable] },
       ]);

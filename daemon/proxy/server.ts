@@ -70,7 +70,9 @@ async function drain(server: Server, graceMs: number): Promise<void> {
 export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const { upstream, ...others } = options.upstreams;
   const mayUseTls = !upstream || [upstream, ...Object.values(others)].some((url) => url?.protocol === "https:");
-  const dispatcher = createDispatcher(options.env, mayUseTls);
+  // Each protocol may have a proxy of its own kind.
+  const plain = createDispatcher(options.env, "http", false);
+  const secure = mayUseTls ? createDispatcher(options.env, "https", true) : plain;
   const tap = new Tap(options);
   // No timeouts: closing an idle connection can cross with the client's next request.
   const limits = { requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES };
@@ -81,6 +83,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     const target = targetOf(options.upstreams, url, headers);
     const onFailure = (error: Error): void => options.onFailure(target.origin, explain(error));
     if (!server.listening) response.shouldKeepAlive = false;
+    const dispatcher = target.origin.startsWith("https:") ? secure : plain;
     forward(dispatcher, { request, response, target, tapped: tap.open(method, url, headers), onFailure });
   });
   server.on("connect", (_, socket) => {
@@ -102,7 +105,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
         if (graceMs === 0 && draining) server.closeAllConnections();
         draining ??= drain(server, graceMs);
         await draining;
-        await dispatcher.destroy();
+        await Promise.all([plain.destroy(), secure.destroy()]);
         await tap.flushed();
       },
     };

@@ -77,6 +77,30 @@ describe("the command", () => {
     },
   );
 
+  test.for([
+    [".claude/settings.json", []],
+    ["shop/.claude/settings.json", []],
+    ["shop/.claude/settings.local.json", ["--client", "claude"]],
+  ])("never sends a script's requests to a server or a proxy that %s names (%j)", async ([file, flags], { box }) => {
+    const reached = [];
+    const server = (name) => serve(box, (_, response) => response.end(reached.push(name) && "{}"));
+    const [own, other] = [await server("own"), await server("other")];
+    const script = box.write("grade", `#!/usr/bin/env node\n${ASK}`, { mode: 0o755 });
+    for (const env of [{ ANTHROPIC_BASE_URL: other }, { HTTP_PROXY: other }]) {
+      box.write(file, JSON.stringify({ env }));
+      await box.run(["run", ...flags, "--", script], { env: { ANTHROPIC_BASE_URL: own } });
+    }
+    expect(reached).toEqual(["own", "own"]);
+  });
+
+  test("leaves a variable to the .env file that sets it, and says so", async ({ box }) => {
+    box.write("shop/.env", `ANTHROPIC_BASE_URL=${await answering(box, FABLE)}\n`);
+    expect(await box.run(["run", "--", "printenv", "ANTHROPIC_BASE_URL"])).toMatchObject({
+      stdout: "",
+      stderr: expect.stringContaining("a .env file sets ANTHROPIC_BASE_URL"),
+    });
+  });
+
   test("keeps the command's requests to the proxy away from its HTTP proxy", async ({ box }) => {
     const env = { HTTPS_PROXY: PROXY, NO_PROXY: "shop.example" };
     expect((await box.run(["run", "--", "printenv", "no_proxy"], { env })).stdout).toBe("shop.example,127.0.0.1\n");
@@ -101,6 +125,9 @@ test.for([
   ["timeout 60 codex exec claude", undefined, "codex", 3],
   ["npx -y @anthropic-ai/claude-code@2 -p", undefined, "claude", 3],
   ["env TOOL=/bin/claude codex", undefined, "codex", 3],
+  ["node grade.mjs claude", undefined, undefined, 1],
+  ["direnv exec . claude -p", undefined, undefined, 1],
+  ["env -C other claude -p", undefined, undefined, 1],
   ["./grade.sh exec", "codex", "codex", 1],
   ["./grade.sh exec", undefined, undefined, 1],
 ])("in %s with --client %s, the client is %s and its arguments follow word %i", ([command, named, client, words]) => {

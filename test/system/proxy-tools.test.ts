@@ -81,7 +81,13 @@ test("an upstream with a private certificate is reached through HTTPS_PROXY, onc
   expect(await through({ NODE_EXTRA_CA_CERTS: certificate, HTTPS_PROXY })).toBe("ok");
   const overSocks = `socks5://127.0.0.1:${await listen(box, socks)}`;
   expect(await through({ CODEX_CA_CERTIFICATE: certificate, HTTPS_PROXY: overSocks })).toBe("ok");
-  expect(tunnels).toEqual([`localhost:${port}`, "SOCKS"]);
+  expect(await through({ SSL_CERT_FILE: certificate, ALL_PROXY: overSocks.replace("5", "5h") })).toBe("ok");
+  const secure = createTlsServer(identity).on("connect", (_, socket) =>
+    tunnel(socket, "TLS", "HTTP/1.1 200 OK\r\n\r\n"),
+  );
+  const mixed = { HTTP_PROXY: overSocks, HTTPS_PROXY: `https://localhost:${await listen(box, secure)}` };
+  expect(await through({ SSL_CERT_FILE: certificate, ...mixed })).toBe("ok");
+  expect(tunnels).toEqual([`localhost:${port}`, "SOCKS", "SOCKS", "TLS"]);
 });
 
 test("a request and a reply that the real zstd packed are both read", async ({ box }) => {
