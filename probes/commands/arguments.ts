@@ -95,3 +95,9 @@ export function optionValues(
 export function shortOptions(letters: string): string[] {
   return [...letters].map((letter) => `-${letter}`);
 }
+
+/** `{a,b}` with no nesting. Any other brace stays, and is in doubt. */
+export function expandBraces(word: string): string[] {
+  const [, before, choices, after] = /^([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)$/.exec(word) ?? [];
+  return choices === undefined ? [word] : choices.split(",").map((choice) => `${before}${choice}${after}`);
+}

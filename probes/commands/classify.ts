@@ -52,7 +52,7 @@ export interface Classification {
 interface Walk extends Pick<Classification, "runs" | "written" | "steps"> {
   rules: readonly ExtraRule[];
   /** Shared by all of the walk. */
-  state: { truncated: boolean };
+  state: { truncated: boolean; followsLoops: boolean };
   wrapper?: Step["wrapper"];
 }
 
@@ -191,7 +191,7 @@ function within(outer: Invocation, inner: Invocation): Invocation {
 
 function scriptEffect(source: string, walk: Walk, depth: number, given: Values, outer?: Invocation): Effect {
   if (depth > MAX_DEPTH || source.length > MAX_PARSED_LENGTH) return giveUp(source, walk);
-  const script = readScript(source, given);
+  const script = readScript(source, given, walk.state.followsLoops && !outer);
   walk.state.truncated ||= script.truncated === true;
   let effect: Effect = "read";
   for (const target of script.written) {
@@ -203,10 +203,11 @@ function scriptEffect(source: string, walk: Walk, depth: number, given: Values, 
   return script.parsed ? effect : strictest(effect, textEffect(source, walk));
 }
 
-/** `given` holds the variables that are known at the start, `PWD` among them. */
-export function classify(command: string, rules: readonly ExtraRule[] = [], given: Values = {}): Classification {
-  const walk: Walk = { rules, runs: [], written: [], steps: [], state: { truncated: false }, wrapper: undefined };
-  const effect = scriptEffect(command, walk, 0, given);
+/** `given` holds the variables that are known at the start, `PWD` among them. Only then are loops followed. */
+export function classify(command: string, rules: readonly ExtraRule[] = [], given?: Values): Classification {
+  const state = { truncated: false, followsLoops: given !== undefined };
+  const walk: Walk = { rules, runs: [], written: [], steps: [], state, wrapper: undefined };
+  const effect = scriptEffect(command, walk, 0, given ?? {});
   return { effect, runs: walk.runs, written: walk.written, steps: walk.steps, truncated: walk.state.truncated };
 }
 

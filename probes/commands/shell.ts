@@ -1,10 +1,19 @@
 /** Parses a shell script into the programs that it runs. A word that is only mentioned is never one of them. */
 
-import { type AndOr, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
+import {
+  type AndOr,
+  type Command,
+  type For,
+  forEachChild,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+} from "unbash";
 import { flatMap } from "../util/collections.ts";
 import { pathFrom } from "../util/paths.ts";
 import { holdsSecret } from "../util/secrets.ts";
-import { isFlag } from "./arguments.ts";
+import { expandBraces, isFlag } from "./arguments.ts";
 import { isUnresolved, literalValue, type Values, Variables } from "./variables.ts";
 
 export interface Invocation {
@@ -84,6 +93,8 @@ const SETS_VARIABLES =
 const MAX_DEPTH = 12;
 const MOST_UNCLOSED = 40;
 const MOST_EXPORTS = 50;
+/** Characters of loops, over all their rounds. Loops within loops would multiply the time. */
+const MOST_REREAD = 20_000;
 
 /** Goes through a script in the order that it runs, following `cd` and plain assignments. */
 class ScriptReader {
@@ -95,7 +106,10 @@ class ScriptReader {
   private folderChanges = 0;
   private depth = 0;
 
-  constructor(given: Values) {
+  constructor(
+    given: Values,
+    private rereadable: number,
+  ) {
     this.variables = new Variables(given);
   }
 
@@ -140,11 +154,11 @@ class ScriptReader {
       case "Case":
         return forEachChild(node, (child) => variables.inBranch(() => this.visit(child)));
       case "For":
+        return this.rereadable > 0 ? this.readFor(node) : this.readLoop(node);
       case "Select":
       case "While":
       case "ArithmeticFor":
-        this.forgetAssignedIn(node);
-        return this.nested(() => variables.inBranch(children));
+        return this.readLoop(node);
       case "Function":
         return variables.inFunction(children);
       default:
@@ -158,8 +172,41 @@ class ScriptReader {
     this.depth--;
   }
 
+  private readLoop(loop: SyntaxNode): void {
+    this.forgetAssignedIn(loop);
+    this.nested(() => this.variables.inBranch(() => forEachChild(loop, this.visit)));
+  }
+
+  /** A loop over words that the script spells out is read once for each. */
+  private readFor(loop: For): void {
+    const { variables } = this;
+    const name = loop.name.value;
+    const valuesOf = (word: Word): string[] => {
+      const values = variables.expandToWords(word);
+      return /['"\\$]/.test(word.text) ? values : values.flatMap(expandBraces);
+    };
+    const words = loop.wordlist ?? [];
+    const values = words.flatMap(valuesOf);
+    const isLiteral = (value: string): boolean =>
+      !isUnresolved(value) && !/[*?[{]/.test(value) && !holdsSecret(name, value);
+    const length = values.length * (loop.end - loop.pos);
+    if (values.length === 0 || length > this.rereadable || !values.every(isLiteral)) return this.readLoop(loop);
+    this.rereadable -= length;
+    for (const word of words) this.visit(word);
+    for (const value of values) {
+      this.forgetAssignedIn(loop);
+      this.nested(() =>
+        variables.inBranch(() => {
+          variables.set(name, value);
+          this.visit(loop.body);
+        }),
+      );
+    }
+  }
+
   /** A loop's second round sees what the end of its first assigned. */
   private readonly forgetAssignedIn = (node: SyntaxNode): void => {
+    if (node.type === "Subshell") return;
     if (node.type === "Assignment") this.variables.set(node.name, undefined);
     else if (node.type === "For" || node.type === "Select") this.variables.set(node.name.value, undefined);
     else if (node.type === "Command" && CHANGES_FOLDER.test(node.name?.value ?? ""))
@@ -269,9 +316,9 @@ function hasRunawayNesting(source: string): boolean {
   return false;
 }
 
-/** `given` holds the variables that are known at the start. */
-export function readScript(source: string, given: Values = {}): Script {
-  const { script, visit, variables } = new ScriptReader(given);
+/** `given` holds the variables that are known at the start. With `followsLoops`, each round has its own invocations. */
+export function readScript(source: string, given: Values = {}, followsLoops = false): Script {
+  const { script, visit, variables } = new ScriptReader(given, followsLoops ? MOST_REREAD : 0);
   if (hasRunawayNesting(source)) return { ...script, parsed: false, truncated: true };
   try {
     visit(parse(source));

@@ -1,6 +1,6 @@
 /** What a step deletes, makes or moves, as far as its words tell. */
 
-import { hasFlag, isFlag, operandsOf, optionValues } from "../commands/arguments.ts";
+import { expandBraces, hasFlag, isFlag, operandsOf, optionValues } from "../commands/arguments.ts";
 import type { Step } from "../commands/classify.ts";
 import { valueOptionsOf } from "../commands/rule-table.ts";
 import { isUnresolved } from "../commands/variables.ts";
@@ -21,12 +21,6 @@ function foundPaths(args: readonly string[], isCache: (name: string) => boolean)
   if (/^-(P|E|O\d|D|x|s|d|f)$/.test(args[0] ?? "")) return undefined;
   const name = soleName(args);
   return (end === 0 ? ["."] : args.slice(0, end)).map((start) => (name && isCache(name) ? `${start}/${name}` : start));
-}
-
-/** `{a,b}` with no nesting. Any other brace stays, and is in doubt. */
-function expandBraces(word: string): string[] {
-  const [, before, choices, after] = /^([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)$/.exec(word) ?? [];
-  return choices === undefined ? [word] : choices.split(",").map((choice) => `${before}${choice}${after}`);
 }
 
 export function gitSubcommand({ program, args }: Step): [subcommand: string, rest: string[]] | [] {
