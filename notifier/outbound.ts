@@ -20,18 +20,14 @@ export function alertId({ store, seq }: Alert): string {
   return `${store}-${seq}`;
 }
 
-function withoutPrivateFields(finding: Finding): Finding {
+function publicPartOf(finding: Finding): Finding {
   const { id, kind, severity, sessionId, agentId, at } = finding;
   const probe = probeOf(kind);
-  // Nothing says which fields of an unknown kind are private.
-  if (!probe)
-    return { id, kind, severity, sessionId, agentId, at, summary: `A finding of kind ${kind}.`, evidence: [] };
-  const shared = Object.fromEntries(
-    Object.entries(finding)
-      .filter(([field]) => !probe.privateFields.includes(field))
-      .map(([field, value]) => [field, MODELS.includes(field) ? withoutFolder(String(value)) : value]),
-  ) as unknown as Finding;
-  return { ...shared, summary: `${probe.summary(shared)}.`, evidence: [] };
+  const fields = Object.entries(finding)
+    .filter(([field]) => probe?.publicFields.includes(field))
+    .map(([field, value]) => [field, MODELS.includes(field) ? withoutFolder(String(value)) : value]);
+  const shared = { id, kind, severity, sessionId, agentId, at, ...Object.fromEntries(fields) };
+  return { ...shared, summary: `${probe?.summary(shared) ?? `A finding of kind ${kind}`}.`, evidence: [] };
 }
 
 /** Without `details` it holds no path, command or description. */
@@ -42,8 +38,8 @@ export function outbound(alert: Alert, details = false): Alert {
     store,
     seq,
     change,
-    finding: withoutPrivateFields(finding),
-    session: { project: null, agents: session.agents },
+    finding: publicPartOf(finding),
+    session: { project: null, agents: { ran: session.agents.ran, recorded: session.agents.recorded } },
   };
 }
 

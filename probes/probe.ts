@@ -45,7 +45,7 @@ export interface AgentLimit {
   withinMs?: number;
 }
 
-/** Private fields may be absent here: an alert is worded again without them before it leaves the machine. */
+/** Fields that are not public may be absent here: an alert is worded again without them before it leaves the machine. */
 export type Worded<Fields> = Fields & Pick<FindingBase, "severity" | "agentId">;
 
 export interface Probe<Kind extends string, Fields> {
@@ -76,8 +76,8 @@ export interface Probe<Kind extends string, Fields> {
   summary(finding: Worded<Fields>): string;
   /** What the operator can do about it. */
   advice?(finding: Worded<Fields>): string;
-  /** The fields that hold text from the session. They leave the machine only when the user asks. */
-  privateFields: (keyof Fields)[];
+  /** The fields that may leave the machine. Any other leaves only when the user asks for details. */
+  publicFields: (keyof Fields)[];
   /** Further sentences that go wherever the summary does. */
   notes?(finding: Worded<Fields>): string[];
   /** The part of `show` that lists it, if not the general one. `agent-rows` is told by the agents' own rows. */

@@ -38,7 +38,7 @@ function detectIn(agent: Agent, session: Session): Detection<AgentAliasFields>[]
 export const agentAlias: Probe<"agent-alias", AgentAliasFields> = {
   kind: "agent-alias",
   section: "agents",
-  privateFields: [],
+  publicFields: ["alias", "model"],
   triggers: () => false,
   concernsMainThread(agent, session, readFindings) {
     const model = resolutionOf(agent, session)?.model;

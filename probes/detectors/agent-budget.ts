@@ -53,7 +53,7 @@ function detection(identity: string, when: Fact, fields: AgentBudgetFields): Det
 export const agentBudget: Probe<"agent-budget", AgentBudgetFields> = {
   kind: "agent-budget",
   section: "agents",
-  privateFields: [],
+  publicFields: ["scope", "measure", "limit"],
   triggers: () => false,
   needs: (fact) => fact.kind === "machine-budget",
   agentLimits(settings, found) {

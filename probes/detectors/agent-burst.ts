@@ -19,7 +19,7 @@ function limitsIn({ agentBurst: { perMinute, total } }: ProbeSettings): Required
 export const agentBurst: Probe<"agent-burst", AgentBurstFields> = {
   kind: "agent-burst",
   section: "agents",
-  privateFields: [],
+  publicFields: ["count", "withinSeconds"],
   triggers: () => false,
   agentLimits: (settings, found) => (found.length > 0 ? [] : limitsIn(settings)),
   detect({ agents, settings }) {

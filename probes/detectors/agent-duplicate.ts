@@ -21,7 +21,7 @@ export interface AgentDuplicateFields {
 export const agentDuplicate: Probe<"agent-duplicate", AgentDuplicateFields> = {
   kind: "agent-duplicate",
   section: "agent-rows",
-  privateFields: ["label", "twinLabel"],
+  publicFields: ["twinId", "likely"],
   triggers: recordsInterruption,
   detect: ({ duplicates }) =>
     duplicates.pairs.map(({ first, again, similarity }) => ({

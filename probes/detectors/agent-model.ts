@@ -35,7 +35,7 @@ export const agentModel: Probe<"agent-model", AgentModelFields> = {
   kind: "agent-model",
   section: "agents",
   onTimeline: true,
-  privateFields: ["label"],
+  publicFields: ["model", "defined", "price", "notAllowed"],
   triggers: () => false,
   detect: (session) =>
     session.agents.flatMap((agent) => {

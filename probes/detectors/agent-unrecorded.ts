@@ -21,7 +21,7 @@ export interface AgentUnrecordedFields {
 export const agentUnrecorded: Probe<"agent-unrecorded", AgentUnrecordedFields> = {
   kind: "agent-unrecorded",
   section: "agent-rows",
-  privateFields: ["label"],
+  publicFields: ["twinId", "likely", "declined"],
   triggers: recordsInterruption,
   detect({ agents, duplicates }) {
     const pairs = new Map(duplicates.pairs.map((pair) => [pair.first, pair]));
@@ -39,9 +39,11 @@ export const agentUnrecorded: Probe<"agent-unrecorded", AgentUnrecordedFields> =
     twinId ? adviceOnDuplicate({ likely }) : "Tell the session of it, or its task may be launched again.",
   notice(findings, { ran, recorded }) {
     const only = findings.filter(({ declined }) => declined);
-    const extra = findings.filter(({ declined }) => !declined);
+    const extra = findings.filter(({ twinId }) => twinId);
+    const others = findings.filter(({ declined, twinId }) => !declined && !twinId);
     return [
       `${plural(ran, "agent")} ran, the session knows of ${recorded}.${extra.length > 0 ? ` Extra: ${listAgentNames(extra)}` : ""}`,
+      ...(others.length > 0 ? [`Unknown to the session: ${listAgentNames(others)}`] : []),
       ...(only.length > 0 ? [`Alone on its task, as the second launch was turned down: ${listAgentNames(only)}`] : []),
     ];
   },

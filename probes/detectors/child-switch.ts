@@ -15,7 +15,7 @@ export type ChildSwitchFields = Omit<ChildReportInfo, "kind">;
 export const childSwitch: Probe<"child-switch", ChildSwitchFields> = {
   kind: "child-switch",
   section: "agents",
-  privateFields: [],
+  publicFields: ["child", "from", "to", "cause"],
   triggers: () => false,
   needs: (fact) => fact.kind === "child-report",
   detect: ({ main, settings }) =>

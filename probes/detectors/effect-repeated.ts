@@ -27,7 +27,7 @@ const REASONS: Record<Repeat["reason"], string> = {
 export const effectRepeated: Probe<"effect-repeated", EffectRepeatedFields> = {
   kind: "effect-repeated",
   section: "calls",
-  privateFields: ["label"],
+  publicFields: ["callId", "tool", "effect", "effectReason", "twinId", "reason", "likely"],
   triggers: (fact) => recordsInterruption(fact) || fact.kind === "compaction",
   detect: ({ repeats }) =>
     [...repeats.values()].map(({ first, again, reason, similarity }) => ({

@@ -12,7 +12,7 @@ import { type CallFields, callFields, describeCall } from "../wording.ts";
 export const effectUnrecorded: Probe<"effect-unrecorded", CallFields> = {
   kind: "effect-unrecorded",
   section: "calls",
-  privateFields: ["label"],
+  publicFields: ["callId", "tool", "effect", "effectReason"],
   triggers: recordsInterruption,
   detect: ({ calls }) =>
     [...calls.values()].filter(hadEffect).flatMap(({ fact, withdrawnBy: when }) => {

@@ -25,7 +25,7 @@ function areClose(a: ModelSwitch | undefined, b: ModelSwitch): boolean {
 export const flapping: Probe<"flapping", FlappingFields> = {
   kind: "flapping",
   section: "models",
-  privateFields: [],
+  publicFields: ["count", "byRefusals"],
   triggers: mayShowSwitch,
   detect: (session) =>
     [...session.threads.values()].flatMap((thread): Detection<FlappingFields>[] => {

@@ -19,7 +19,7 @@ function isWaiting(question: FactOf<"guard">, { facts }: Thread, { calls, main }
 
 export const guardWaiting: Probe<"guard-waiting", { rule: string; question?: string }> = {
   kind: "guard-waiting",
-  privateFields: ["question"],
+  publicFields: ["rule"],
   triggers: (fact) => fact.kind === "guard" && fact.background === true,
   detect: (session) =>
     [...session.threads.values()].flatMap((thread) =>

@@ -35,7 +35,7 @@ export const PROBES = [
 export const KINDS = PROBES.map(({ kind }) => kind);
 
 /** A probe as those see it who know none by name. */
-export type AnyProbe = Omit<Probe<string, object>, "privateFields"> & { privateFields: readonly string[] };
+export type AnyProbe = Omit<Probe<string, object>, "publicFields"> & { publicFields: readonly string[] };
 export const ALL_PROBES: readonly AnyProbe[] = PROBES;
 
 /** Undefined for a kind that another version stored. */

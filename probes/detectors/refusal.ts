@@ -58,7 +58,7 @@ function detectIn({ id, turns, history }: Thread, finished: boolean): Detection<
 export const refusal: Probe<"refusal", RefusalFields> = {
   kind: "refusal",
   section: "models",
-  privateFields: [],
+  publicFields: ["category", "model", "requestId", "outcome"],
   triggers: isRefusal,
   detect: ({ threads, finished }) =>
     [...threads.values()].flatMap((thread) => (thread.interruptions.length > 0 ? detectIn(thread, finished) : [])),

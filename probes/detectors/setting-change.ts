@@ -192,7 +192,7 @@ export const settingChange: Probe<"setting-change", SettingChangeFields> = {
   kind: "setting-change",
   section: "models",
   onTimeline: true,
-  privateFields: [],
+  publicFields: ["setting", "from", "to", "cause", "withSwitch", "bySkill", "expected", "atStart"],
   triggers: (fact) => fact.kind === "setting" && fact.from !== undefined,
   needs: (fact) => fact.kind === "setting" || fact.kind === "setting-choice",
   detect: (session) =>

@@ -50,12 +50,12 @@ test("no path, command or description leaves the machine unless details are turn
   for (const detail of ["refunds.log", "Review payroll", "/work/shop", ".jsonl"]) expect(sent(full)).toContain(detail);
 });
 
-test("a model that is named by its file, and the fields of an unknown kind, stay on the machine", () => {
+test("a model that is named by its file, a field that no probe lists, and an unknown kind stay on the machine", () => {
   const { finding, ...alert } = testAlert(new Date());
   const local = { ...finding, from: "/home/someone/models/q.gguf", to: "acme/large", later: "a secret" };
   const shared = outbound({ ...alert, store: "s", finding: local });
   expect(shared.finding).toMatchObject({ from: "q.gguf", to: "acme/large" });
-  expect(JSON.stringify(shared)).not.toContain("someone");
+  expect(JSON.stringify(shared)).not.toMatch(/someone|secret/);
   const unknown = outbound({ ...alert, store: "s", finding: { ...local, kind: "newer", summary: "secret" } });
   expect(JSON.stringify(unknown)).not.toMatch(/someone|secret/);
 });
