@@ -164,6 +164,7 @@ await build({
   minify: true,
   format: "cjs",
   external: ["write-file-atomic", "acorn"],
+  mainFields: ["module", "main"],
   plugins: [lazy("acorn", ["parse"])],
 });
 
@@ -199,7 +200,8 @@ await build({
   ...inClient,
   entryPoints: ["daemon/plugin/core.ts"],
   minify: true,
-  banner: { js: `/*\n${["unbash", "@noble/hashes"].map(licenceOf).join("\n")}*/` },
+  mainFields: ["module"],
+  banner: { js: `/*\n${["unbash", "@noble/hashes", "zod", "jsonc-parser"].map(licenceOf).join("\n")}*/` },
   plugins: [
     {
       // Only Codex's files need this parser, which would be a third of the module.

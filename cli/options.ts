@@ -2,6 +2,7 @@
 
 import { InvalidArgumentError, Option } from "commander";
 import { GUARD_RULES } from "../probes/guard/question.ts";
+import { own } from "../probes/util/collections.ts";
 
 export function wholeNumber(most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -29,11 +30,22 @@ export function listOf(choices?: readonly string[]): (text: string, earlier?: st
   };
 }
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const DAY_MS = 86_400_000;
+const UNIT_MS = {
+  s: 1000,
+  m: 60_000,
+  min: 60_000,
+  h: 3_600_000,
+  d: DAY_MS,
+  w: 7 * DAY_MS,
+  mo: 31 * DAY_MS,
+  y: 366 * DAY_MS,
+};
 
 function durationOf(text: string): number | undefined {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)([smhdw])$/.exec(text) ?? [];
-  return amount === undefined ? undefined : Math.round(Number(amount) * (UNIT_MS[unit] ?? 0));
+  const [, amount, unit] = /^(\d+(?:\.\d+)?)([a-z]+)$/.exec(text) ?? [];
+  const milliseconds = own(UNIT_MS, unit);
+  return milliseconds && Math.round(Number(amount) * milliseconds);
 }
 
 export function duration(text: string): number {
@@ -59,14 +71,20 @@ export function moment(text: string): number {
   return parsed;
 }
 
+/** For what cannot be undone. */
+export function unambiguousMoment(text: string): number {
+  const amount = /^([\d.]+)m$/i.exec(text)?.[1];
+  if (amount) throw new InvalidArgumentError(`Write ${amount}mo for months, or ${amount}min for minutes.`);
+  return moment(text);
+}
+
 export function csvOption(rows: string): Option {
   return new Option("--csv", `print CSV, ${rows}`).conflicts("json");
 }
 
 export function guardOption(description: string): Option {
-  const parse = listOf(GUARD_RULES);
   return new Option("--guard <rule>", `${description}: ${GUARD_RULES.join(" or ")} (repeatable)`).argParser(
-    (text, earlier: string[] | false | undefined) => parse(text, earlier || []),
+    listOf(GUARD_RULES),
   );
 }
 

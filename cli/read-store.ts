@@ -1,9 +1,10 @@
 import { readAddress } from "../daemon/config/address.ts";
+import type { Settings } from "../daemon/config/parse-settings.ts";
 import { findPaths } from "../daemon/config/paths.ts";
-import { loadSettings, type Settings } from "../daemon/config/settings.ts";
 import { UserError } from "../probes/util/errors.ts";
 import { nextOutdated } from "../store/session-updates.ts";
 import { explainStoreError, isStoreError, openStore, openStoreToRead, type Store, storePath } from "../store/store.ts";
+import { loadSettings } from "./settings.ts";
 
 export async function explainingStoreErrors<Result>(work: () => Result | Promise<Result>): Promise<Result> {
   try {
@@ -30,7 +31,7 @@ export function readStore<Result>(query: (store: Store) => Result | Promise<Resu
 /** A running daemon follows the settings itself. Without one, stored findings may have been made under others. */
 export async function loadSettingsForStore(): Promise<Settings> {
   const paths = findPaths();
-  const settings = await loadSettings(paths);
+  const settings = await loadSettings();
   if (readAddress(paths.state)) return settings;
   const { evaluationStamp, refreshStore } = await import("../daemon/ingest/stale-sessions.ts");
   await explainingStoreErrors(() => {

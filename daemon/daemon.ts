@@ -1,6 +1,6 @@
 /** Puts the daemon together, and takes it apart again. */
 
-import { existsSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
@@ -18,8 +18,8 @@ import { lockStore } from "../store/lock.ts";
 import { countStored } from "../store/sessions.ts";
 import { explainStoreError, isCorruption, openStore, type Store, setStoreAside, storePath } from "../store/store.ts";
 import { readAddress } from "./config/address.ts";
+import type { Settings } from "./config/parse-settings.ts";
 import { type Paths, transcriptRoots } from "./config/paths.ts";
-import type { Settings } from "./config/settings.ts";
 import { SettingsWatcher } from "./config/settings-watcher.ts";
 import { loadToken, prepareStateFolder, removeAddress, writeAddress } from "./config/state-files.ts";
 import { Deliveries } from "./deliveries.ts";
@@ -162,7 +162,7 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
     lastSeq: alerts.lastSeq(),
     ...tailer.status,
     ...deliveries.status,
-    settingsTrouble: settingsWatcher?.trouble ?? null,
+    settingsTrouble: settingsWatcher ? settingsWatcher.trouble : (settings.fault ?? null),
     websocketClients: feed.size,
   });
   const listen = (port?: number) => startServer({ port, token, feed, changes, store, settings, status, log });
@@ -174,9 +174,7 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
 
   /** What can be refused comes first, so that a refusal changes nothing. */
   async function apply(fresh: Settings): Promise<void> {
-    // A failed save leaves an empty file, which must not turn the sinks off unnoticed.
-    if (settings.file && !fresh.file && existsSync(paths.settings))
-      throw new UserError(`${paths.settings} is empty; restore it, or delete it to use the defaults.`);
+    if (fresh.fault) throw new UserError(fresh.fault);
     const differs = (key: keyof Settings): boolean => !isDeepStrictEqual(fresh[key], settings[key]);
     const sinks = SINK_KEYS.some(differs) && (await sinksFor(fresh));
     if (differs("port") && (fresh.port ?? DEFAULT_PORT) !== server.port) {
@@ -199,6 +197,7 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
 
   deliveries.start();
   settingsWatcher = reloadSettings && new SettingsWatcher(paths.settings, () => reloadSettings().then(apply), log);
+  settingsWatcher?.report(settings.fault ?? null);
   cleanUps.push(() => settingsWatcher?.stop());
   const machineBudget = new MachineBudget(store, paths.state, settings);
   machineBudget.start(log);

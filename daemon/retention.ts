@@ -63,9 +63,9 @@ export class Retention {
     if (days !== undefined) {
       const { sessions, journals } = await prune(store, journalFolder, now - days * DAY_MS, this.stopping.signal);
       options.onPruned();
-      if (sessions + journals > 0)
+      if (sessions.length + journals.length > 0)
         log.info(
-          `Pruned ${plural(sessions, "session")} and ${plural(journals, "journal file")} older than ${plural(days, "day")}.`,
+          `Pruned ${plural(sessions.length, "session")} and ${plural(journals.length, "journal file")} older than ${plural(days, "day")}.`,
         );
     }
     if (isVacuumDue(store) && !vacuum(store)) this.dueAt = now + HOUR_MS;

@@ -3,7 +3,7 @@
 import { hostname } from "node:os";
 import type { Sink } from "../notifier/sink.ts";
 import { desktopSink } from "../notifier/sinks/desktop.ts";
-import type { Settings } from "./config/settings.ts";
+import type { Settings } from "./config/parse-settings.ts";
 import { VERSION } from "./version.ts";
 
 export async function configuredSinks(

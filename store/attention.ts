@@ -1,8 +1,9 @@
-/** Acknowledgements, and the sessions that need attention. */
+/** The sessions that need attention. */
 
 import { type Finding, SEVERITIES, type Severity } from "../probes/finding.ts";
 import { openFindings, type Standing } from "../probes/reports/attention.ts";
 import { countBy, isPresent } from "../probes/util/collections.ts";
+import { acknowledgementsOf } from "./acknowledgements.ts";
 import { handledAgents } from "./agents.ts";
 import { findingsOf } from "./findings.ts";
 import { type SessionRow, sessionById } from "./sessions.ts";
@@ -11,25 +12,12 @@ import type { Store } from "./store.ts";
 /** Long enough to outlast a weekend. */
 const ATTENTION_FOR_MS = 3 * 86_400_000;
 
-export function saveAcknowledgement(
-  store: Store,
-  session: number,
-  { at, findings }: { at: number | null; findings?: string[] },
-): void {
-  const byTime = "UPDATE session_rows SET acknowledged_at = max(coalesce(acknowledged_at, 0), ?) WHERE id = ?";
-  const byId = `UPDATE session_rows SET acknowledged_ids = (SELECT json_group_array(value) FROM
-    (SELECT value FROM json_each(acknowledged_ids) UNION SELECT value FROM json_each(?))) WHERE id = ?`;
-  if (findings) store.run(byId, JSON.stringify(findings), session);
-  else store.run(byTime, at ?? 0, session);
-}
-
 export function storedStanding(store: Store, row: SessionRow): Standing {
-  const ids = "SELECT value FROM session_rows s, json_each(acknowledged_ids) WHERE s.id = ?";
   return {
     ...row,
     agents: { ran: row.agentsRan, recorded: row.agentsRecorded },
     findings: findingsOf(store, row.rowId),
-    acknowledgedIds: store.column(ids, row.rowId),
+    acknowledgements: acknowledgementsOf(store, row.rowId),
     handledAgents: handledAgents(store, row.rowId),
   };
 }
@@ -51,8 +39,8 @@ export function gravestOf(findings: readonly Finding[]): Finding | undefined {
   return SEVERITIES.map((severity) => findings.findLast((it) => it.severity === severity)).findLast(isPresent);
 }
 
-/** By session id, the gravest of its open findings from the last three days. */
-export function findAttention(store: Store, now: number): Map<string, Finding> {
+/** By session id, its open findings from the last three days. */
+export function findAttention(store: Store, now: number): Map<string, Finding[]> {
   const sql = `SELECT name FROM session_rows s
     WHERE (last_at >= @since OR id IN (SELECT session FROM alert_rows WHERE at >= @since))
       AND EXISTS (SELECT 1 FROM finding_rows WHERE session = s.id AND body ->> 'severity' != 'info')`;
@@ -60,8 +48,8 @@ export function findAttention(store: Store, now: number): Map<string, Finding> {
   return new Map(
     store.column<string>(sql, { since }).flatMap((id) => {
       const row = sessionById(store, id);
-      const gravest = row && gravestOf(recentOpenFindings(store, row, since));
-      return gravest ? [[id, gravest]] : [];
+      const open = row ? recentOpenFindings(store, row, since) : [];
+      return open.length > 0 ? [[id, open]] : [];
     }),
   );
 }

@@ -351,6 +351,19 @@ FROM ledger l JOIN session_rows s ON s.id = l.session
 WHERE l.class != 'agent';
 `;
 
+const ACKNOWLEDGEMENTS = `
+CREATE TABLE acknowledgements (
+  session INTEGER NOT NULL, at INTEGER NOT NULL,
+  undone INTEGER NOT NULL,
+  findings TEXT,               -- their ids; with none, all up to its time
+  PRIMARY KEY (session, at, undone)
+) WITHOUT ROWID;
+INSERT INTO acknowledgements SELECT id, acknowledged_at, 0, NULL FROM session_rows WHERE acknowledged_at > 0;
+INSERT INTO acknowledgements SELECT id, 0, 0, acknowledged_ids FROM session_rows WHERE acknowledged_ids != '[]';
+ALTER TABLE session_rows DROP COLUMN acknowledged_at;
+ALTER TABLE session_rows DROP COLUMN acknowledged_ids;
+`;
+
 export const MIGRATIONS: readonly Migration[] = [
   FIRST_SCHEMA,
   PARTIAL_EVALUATION,
@@ -360,4 +373,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ACKNOWLEDGED_FINDINGS,
   SETTINGS_AND_BUDGET,
   CALL_REASONS,
+  ACKNOWLEDGEMENTS,
 ];

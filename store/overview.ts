@@ -30,7 +30,7 @@ export function countByFolder(store: Store): { folder: string | null; sessions: 
 export function sessionVersion(store: Store, session: SessionRow): string {
   const sql = `SELECT
     (SELECT group_concat(cursor) FROM session_files JOIN files ON files.id = file WHERE session = @id) AS cursors,
-    (SELECT acknowledged_ids FROM session_rows WHERE id = @id) AS acknowledged,
+    (SELECT count(*) FROM acknowledgements WHERE session = @id) AS acknowledged,
     (SELECT group_concat(body) FROM finding_rows WHERE session = @id) AS findings`;
   return digest(JSON.stringify([store.id, session, store.get(sql, { id: session.rowId })]));
 }

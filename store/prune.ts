@@ -2,13 +2,33 @@
 
 import { canNameSession } from "../probes/session/lineage.ts";
 import { clearProblems, type FileRecord, findFile, freshCursor, isFileInUse, saveFile } from "./files.ts";
-import { filesOf } from "./sessions.ts";
+import { filesOf, HAS_ACTIVITY, type SessionRow } from "./sessions.ts";
 import type { Store } from "./store.ts";
 
-const SESSION_TABLES = ["facts", "fact_tags", "ledger", "agent_rows", "finding_rows", "alert_rows", "session_files"];
+const SESSION_TABLES = [
+  "facts",
+  "fact_tags",
+  "ledger",
+  "agent_rows",
+  "finding_rows",
+  "alert_rows",
+  "session_files",
+  "acknowledgements",
+];
 
-export function sessionsBefore(store: Store, before: number): number[] {
-  return store.column("SELECT id FROM session_rows WHERE last_at < ?", before);
+const IS_OLD = `(last_at < @before OR NOT ${HAS_ACTIVITY})`;
+
+export interface PrunableSession extends Pick<SessionRow, "rowId" | "id" | "project" | "lastAt"> {}
+
+/** Latest first. */
+export function sessionsBefore(store: Store, before: number): PrunableSession[] {
+  const sql = `SELECT id AS rowId, name AS id, project, last_at AS lastAt FROM session_rows s WHERE ${IS_OLD}
+    ORDER BY last_at DESC`;
+  return store.all(sql, { before });
+}
+
+export function sessionsSince(store: Store, since: number): string[] {
+  return store.column("SELECT name FROM session_rows WHERE last_at >= ?", since);
 }
 
 export function deleteSession(store: Store, id: number): void {
@@ -33,11 +53,16 @@ export function savePrunedFile(store: Store, path: string, record: FileRecord): 
 /** A session goes whole, in a transaction of its own. Returns false when it has been active since after all. */
 export function pruneSession(store: Store, id: number, before: number): boolean {
   return store.transact(() => {
-    const sql = "SELECT name, last_at AS lastAt FROM session_rows WHERE id = ? AND last_at < ?";
-    const session = store.get<{ name: string; lastAt: number }>(sql, id, before);
+    const sql = `SELECT name, coalesce(last_at, 0) AS lastAt FROM session_rows s WHERE id = @id AND ${IS_OLD}`;
+    const session = store.get<{ name: string; lastAt: number }>(sql, { id, before });
     if (!session) return false;
     const remember = (name: string, agent: string): unknown =>
-      store.run("INSERT OR REPLACE INTO pruned VALUES (?, ?, ?)", name, agent, session.lastAt);
+      store.run(
+        "INSERT INTO pruned VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET last_at = max(last_at, excluded.last_at)",
+        name,
+        agent,
+        session.lastAt,
+      );
     remember(session.name, "");
     for (const agent of store.column<string>("SELECT DISTINCT thread FROM facts WHERE session = ?", id)) {
       remember(session.name, agent);

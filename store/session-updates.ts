@@ -3,7 +3,7 @@
 import { type Fact, factsOfKind, isActivity } from "../probes/session/facts.ts";
 import type { SessionLocation } from "../probes/session/location.ts";
 import type { ModelState } from "../probes/session/model-state.ts";
-import { saveAcknowledgement } from "./attention.ts";
+import { saveAcknowledgement } from "./acknowledgements.ts";
 import type { Store } from "./store.ts";
 
 /** `quiet`: only a second reading or new settings changed it, which raises no alert. */

@@ -30,12 +30,17 @@ const countOf = (severity: string): string =>
 const SESSIONS = `
 SELECT id AS rowId, name AS id, coalesce(client, '${UNKNOWN_CLIENT}') AS client, project, first_at AS firstAt, last_at AS lastAt,
   coalesce(ended_at >= last_at, 0) AS ended, model, chosen, displaced_by AS displacedBy,
-  acknowledged_at AS acknowledgedAt, given_name AS name, repository,
+  (SELECT nullif(max(at), 0) FROM acknowledgements WHERE session = s.id AND NOT undone) AS acknowledgedAt,
+  given_name AS name, repository,
   iif(ended_at >= last_at, NULL, tmux_pane) AS tmuxPane, iif(ended_at >= last_at, NULL, attach_id) AS attachId,
   agents_ran AS agentsRan,
   agents_recorded AS agentsRecorded, ${countOf("warning")} AS warnings, ${countOf("critical")} AS criticals
 FROM session_rows s`;
 const MATCHES_LISTED = 10;
+
+/** False for a row `s` that only an acknowledgement made, as when its transcript was gone before the store was rebuilt. */
+export const HAS_ACTIVITY =
+  "(last_at NOT NULL OR EXISTS (SELECT 1 FROM facts WHERE session = s.id AND key NOT GLOB 'ack:*'))";
 
 /** Latest first. */
 export function listSessions(
@@ -43,7 +48,7 @@ export function listSessions(
   { since, limit = -1 }: { since?: number; limit?: number } = {},
 ): SessionRow[] {
   return store.all<SessionRow>(
-    `${SESSIONS} WHERE coalesce(last_at, 0) >= ? ORDER BY last_at DESC, s.name LIMIT ?`,
+    `${SESSIONS} WHERE coalesce(last_at, 0) >= ? AND ${HAS_ACTIVITY} ORDER BY last_at DESC, s.name LIMIT ?`,
     since ?? 0,
     limit,
   );

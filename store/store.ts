@@ -199,7 +199,11 @@ export function openStoreToRead(stateFolder: string): Store | undefined {
   return connect(path, { readonly: true }, () => {});
 }
 
-/** Returns where the corrupt store went. It is never deleted. */
+export function isSetAside(file: string): boolean {
+  return /swapwatch\.db\.corrupt-[\dTZ-]+(-wal|-shm)?$/.test(file);
+}
+
+/** Returns where the corrupt store went. Only pruning deletes it. */
 export function setStoreAside(stateFolder: string, now: Date): string {
   const path = storePath(stateFolder);
   const aside = `${path}.corrupt-${now.toISOString().replace(/[:.]/g, "-")}`;

@@ -3,7 +3,7 @@ import { acknowledge } from "../../daemon/acknowledge.ts";
 import { findPaths } from "../../daemon/config/paths.ts";
 import { sessionTitle } from "../../notifier/format.ts";
 import { UserError } from "../../probes/util/errors.ts";
-import { plural, sanitize } from "../../probes/util/text.ts";
+import { plural, sanitize, shortId } from "../../probes/util/text.ts";
 import { findSession } from "../../store/sessions.ts";
 import { changeStore } from "../change-store.ts";
 import { examples } from "../options.ts";
@@ -11,19 +11,24 @@ import { printJson, printLines } from "../output.ts";
 import { loadSettingsForStore } from "../read-store.ts";
 import { atMost, indent } from "../render/table.ts";
 
-async function ack(wanted: string, { json }: { json?: boolean }): Promise<void> {
+async function ack(wanted: string, { json, undo }: { json?: boolean; undo?: boolean }): Promise<void> {
   if (wanted === "") throw new UserError('No session is named; give an id, the start of one, a name, or "last".');
   await loadSettingsForStore();
   await changeStore((store) => {
     const session = findSession(store, wanted);
-    const findings = acknowledge(store, findPaths().state, session, Date.now());
-    if (json) return printJson({ sessionId: session.id, acknowledged: findings.map(({ id }) => id) });
+    const findings = acknowledge(store, findPaths().state, session, { undo });
+    if (json)
+      return printJson({ sessionId: session.id, [undo ? "reopened" : "acknowledged"]: findings.map(({ id }) => id) });
     const title = sanitize(sessionTitle(session.project, session.id, session));
-    if (findings.length === 0) return printLines([`${title} has no open finding.`]);
+    if (findings.length === 0) return printLines([`${title} has no ${undo ? "acknowledged" : "open"} finding.`]);
     const summaries = findings.map(({ summary }) => sanitize(summary));
+    const count = plural(findings.length, "finding");
     printLines([
-      `Acknowledged ${plural(findings.length, "finding")} in ${title}. It needs no attention until there is a new one.`,
+      undo
+        ? `Opened ${count} in ${title} again.`
+        : `Acknowledged ${count} in ${title}. It needs no attention until there is a new one.`,
       ...indent(atMost(5, summaries, "swapwatch show lists them")),
+      ...(undo ? [] : [`To take it back: swapwatch ack --undo ${sanitize(shortId(session.id))}`]),
     ]);
   });
 }
@@ -31,7 +36,8 @@ async function ack(wanted: string, { json }: { json?: boolean }): Promise<void> 
 export function define(command: Command): void {
   command
     .argument("<session>", 'a session id, the start of one, a name, or "last"')
+    .option("--undo", "take the session's last acknowledgement back")
     .option("--json", "print JSON")
-    .addHelpText("after", examples("ack last", "ack 60569bcc"))
+    .addHelpText("after", examples("ack last", "ack --undo 60569bcc"))
     .action(ack);
 }

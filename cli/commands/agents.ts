@@ -3,13 +3,13 @@ import type { Command } from "commander";
 import { readActivityFromFiles, StoredActivity } from "../../daemon/agent-activity.ts";
 import { readAddress } from "../../daemon/config/address.ts";
 import { findPaths } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
 import type { RunningAgent } from "../../probes/reports/running-agents.ts";
 import { examples } from "../options.ts";
 import { printJson, printLines } from "../output.ts";
 import { readStore } from "../read-store.ts";
 import { renderAgents } from "../render/agents.ts";
 import { atMost } from "../render/table.ts";
+import { loadSettings } from "../settings.ts";
 import { stopSignal } from "../signals.ts";
 
 const REFRESH_MS = 1000;
@@ -38,7 +38,7 @@ async function follow(read: () => Promise<RunningAgent[]>): Promise<void> {
 
 async function agents({ json, once }: { json?: boolean; once?: boolean }): Promise<void> {
   const paths = findPaths();
-  const [settings, stored] = [await loadSettings(paths), new StoredActivity()];
+  const [settings, stored] = [await loadSettings(), new StoredActivity()];
   async function read(): Promise<RunningAgent[]> {
     const activity = readAddress(paths.state)
       ? await readStore((store) => stored.read(store, settings, Date.now()))

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { pino } from "pino";
+import { DEFAULT_SETTINGS } from "../../daemon/config/parse-settings.ts";
 import { findPaths, type Paths } from "../../daemon/config/paths.ts";
 import { runDaemon } from "../../daemon/daemon.ts";
 import type { DaemonStatus } from "../../daemon/status.ts";
@@ -71,7 +72,7 @@ async function demo({ desktop, json = false }: { desktop: boolean; json?: boolea
   note("Replaying a recorded Claude Code session. Its operator asks for six review agents…");
   await runDaemon({
     paths,
-    settings: { ...DEFAULT_PROBE_SETTINGS, file: null, port: 0 },
+    settings: { ...DEFAULT_SETTINGS, file: null, port: 0 },
     sinksFor: () => [terminalSink(process.stdout, json), ...(desktop ? [desktopSink()] : [])],
     log: pino({ level: "silent" }),
     signal: done.signal,

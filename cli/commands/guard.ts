@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { findPaths, transcriptRoots } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
 import { localPlace } from "../../daemon/hook/local-place.ts";
 import { findInputs } from "../../daemon/scan/find-inputs.ts";
 import { replayFiles } from "../../daemon/scan/replay-files.ts";
@@ -12,7 +11,6 @@ import { hasMachineBudget, limitsAgents } from "../../probes/guard/agents.ts";
 import { explainCommand } from "../../probes/guard/explain.ts";
 import { GUARD_RULES } from "../../probes/guard/question.ts";
 import type { ReplayedQuestion } from "../../probes/guard/replay.ts";
-import { readScope } from "../../probes/guard/scope.ts";
 import { groupBy } from "../../probes/util/collections.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural, sanitize } from "../../probes/util/text.ts";
@@ -21,6 +19,7 @@ import { paint, printJson, printLines } from "../output.ts";
 import { dateTime } from "../render/format.ts";
 import { explanationLines } from "../render/guard-explanation.ts";
 import { section, table } from "../render/table.ts";
+import { loadSettings } from "../settings.ts";
 
 function questionLines(questions: readonly ReplayedQuestion[]): string[] {
   return [...groupBy(questions, (it) => it.sessionId)].flatMap(([id, own]) =>
@@ -44,14 +43,13 @@ async function guardReplay(given: string[], options: { guard?: string[]; json?: 
     paths.journals,
   ];
   const inputs = findInputs(given.length > 0 ? given : usual.filter((path) => existsSync(path)));
-  const settings = await loadSettings(paths);
+  const settings = await loadSettings();
   if (options.guard?.includes("agents") && !limitsAgents(settings)) throw new UserError(noAgentLimit(paths));
   // A question about a switch names no call, so it is listed only when asked for.
   const rules = GUARD_RULES.filter(
     (rule) => options.guard?.includes(rule) ?? (rule === "agents" ? limitsAgents(settings) : rule !== "switch"),
   );
-  const scope = readScope(settings.guard ?? {}, paths.home);
-  const replay = await replayFiles(inputs, { guards: rules, scope, home: paths.home }, settings);
+  const replay = await replayFiles(inputs, { guards: rules, scope: settings.guard, home: paths.home }, settings);
   const { sessions, calls, questions, unread, untraced } = replay;
   if (sessions === 0)
     throw new UserError(
@@ -79,10 +77,9 @@ async function guardReplay(given: string[], options: { guard?: string[]; json?: 
 async function guardExplain(words: string[], options: { json?: boolean }): Promise<void> {
   const command = words.length === 1 ? (words[0] ?? "") : shellCommand(words);
   if (command.trim() === "") throw new UserError("The command is empty; give one in quotes.");
-  const paths = findPaths();
-  const { effectRules: rules, guard = {} } = await loadSettings(paths);
+  const { effectRules: rules, guard: scope } = await loadSettings();
   const place = localPlace(process.cwd());
-  const explanation = await explainCommand(command, { rules, scope: readScope(guard, paths.home), place });
+  const explanation = await explainCommand(command, { rules, scope, place });
   if (options.json) printJson(explanation);
   else printLines(explanationLines(explanation));
 }

@@ -3,7 +3,6 @@ import { basename } from "node:path";
 import type { Command } from "commander";
 import { readAddress } from "../../daemon/config/address.ts";
 import { findPaths, type Paths, transcriptRoots } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
 import { readLiveSessions } from "../../daemon/files/locate-sessions.ts";
 import { sessionFiles } from "../../daemon/files/session-files.ts";
 import { statIfPresent, walk } from "../../daemon/files/walk.ts";
@@ -20,6 +19,7 @@ import { storePath } from "../../store/store.ts";
 import { examples } from "../options.ts";
 import { printLines } from "../output.ts";
 import { readStore } from "../read-store.ts";
+import { loadSettings } from "../settings.ts";
 
 /** Undefined unless just one transcript fits. */
 function findTranscript(paths: Paths, wanted: string): string | undefined {
@@ -59,7 +59,7 @@ const DISK: Disk = {
 
 async function handover(wanted: string): Promise<void> {
   const paths = findPaths();
-  const settings = await loadSettings(paths);
+  const settings = await loadSettings();
   const found =
     (await readFromFiles(paths, wanted, settings)) ??
     (await readStore((store) => loadSession(store, findSession(store, wanted), settings)));

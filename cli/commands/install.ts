@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { readAddress } from "../../daemon/config/address.ts";
 import { findPaths, type Paths } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
+import { readSettings } from "../../daemon/config/settings.ts";
+import { installedHooks } from "../../daemon/setup/client-settings.ts";
 import { findInstallation, type Installation } from "../../daemon/setup/commands.ts";
 import { installLauncher, isLauncherCurrent } from "../../daemon/setup/launcher.ts";
 import {
@@ -19,16 +20,19 @@ import { askDaemon } from "../../daemon/status.ts";
 import { MACOS_PERMISSION } from "../../notifier/sinks/desktop.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { limitsAgents } from "../../probes/guard/agents.ts";
-import { GUARD_RULES } from "../../probes/guard/question.ts";
+import { GUARD_RULES, type GuardRule } from "../../probes/guard/question.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { Questions, showSteps, takeSteps } from "../confirm.ts";
-import { examples, guardOption, noAgentLimit } from "../options.ts";
+import { examples, guardOption, listOf, noAgentLimit } from "../options.ts";
 import { note, printLines } from "../output.ts";
+import { loadSettings } from "../settings.ts";
 
 interface InstallOptions {
   yes?: boolean;
   service: boolean;
-  guard?: string[] | false;
+  guard?: string[];
+  /** True for all. */
+  noGuard?: string[] | true;
   hooks?: boolean;
   pauseOnFlag?: boolean;
 }
@@ -49,40 +53,46 @@ async function planService(paths: Paths, installation: Installation, service: Se
   const isUpToDate = daemon !== undefined && !predatesPackage(daemon, installation) && isLauncherCurrent(installation);
   const steps = installService(paths, service, isUpToDate);
   // The daemon would not start with faulty ones.
-  if (steps.length > 0) await loadSettings(paths);
+  if (steps.length > 0) await loadSettings();
   return steps;
 }
 
-async function install({
-  yes,
-  service: wantsService,
-  guard,
-  hooks,
-  pauseOnFlag = false,
-}: InstallOptions): Promise<void> {
+/** Removing comes first, so that `--no-guard --guard RULE` leaves that one alone. */
+function chooseGuards(installed: readonly GuardRule[], { guard = [], noGuard = [] }: InstallOptions): GuardRule[] {
+  const both = noGuard !== true && guard.find((rule) => noGuard.includes(rule));
+  if (both) throw new UserError(`${both} is given to both --guard and --no-guard; leave one out.`);
+  const stays = (rule: GuardRule): boolean => installed.includes(rule) && noGuard !== true && !noGuard.includes(rule);
+  return GUARD_RULES.filter((rule) => guard.includes(rule) || stays(rule));
+}
+
+async function install(options: InstallOptions): Promise<void> {
+  const { yes, service: wantsService, guard, noGuard, pauseOnFlag } = options;
   if (process.platform === "win32")
     throw new UserError("Native Windows is not supported; install swapwatch and the client inside WSL 2.", 1);
   const [paths, installation] = [findPaths(), findInstallation()];
   const { value: settings } = readSettingsFile(userSettingsPath(paths));
-  const pauses = settings.switchModelsOnFlag === false;
+  const offersPause = pauseOnFlag === undefined && settings.switchModelsOnFlag !== false;
   const version = clientVersion(claudeCode, paths.home);
-  const hindrance = hooks ? "--hooks was given" : whyNoPlugin(version, settings);
-  const given = guard ?? [...installedGuards(settings), ...(installedPlugin(paths)?.guards ?? [])];
-  const wanted = GUARD_RULES.filter((rule) => given !== false && given.includes(rule));
-  const guards = wanted.filter((rule) => !hindrance || rule !== "switch");
-  if (guards.length < wanted.length) {
+  const plugin = installedPlugin(paths);
+  const hooksAreChosen = options.hooks ?? installedHooks(settings).some(({ isChosen }) => isChosen);
+  // A shell that lacks the client is no reason to take a working plugin out.
+  const isKept = plugin !== undefined && version === undefined;
+  const hindrance = hooksAreChosen ? "--hooks was chosen" : isKept ? undefined : whyNoPlugin(version, settings);
+  const guards = chooseGuards([...installedGuards(settings), ...(plugin?.guards ?? [])], options);
+  if (hindrance && guards.includes("switch")) {
     const fault = `The switch guard needs the plugin, and ${hindrance}`;
-    if (guard) throw new UserError(`${fault}; leave that guard out, and --pause-on-flag still pauses at a flag.`);
-    note(`${fault}, so that guard is turned off.`);
+    if (guard?.includes("switch"))
+      throw new UserError(`${fault}; leave that guard out, and --pause-on-flag still pauses at a flag.`);
+    note(`${fault}, so that guard is off until the plugin is back.`);
   }
   const other = hindrance ? undefined : marketplaceCopy(settings);
-  if (other && (guard !== undefined || guards.length > 0))
+  if (other && (noGuard !== undefined || guards.length > 0))
     throw new UserError(
       `Claude Code loads ${other}, which has its own guard options; run "claude plugin uninstall ${other}" first.`,
       1,
     );
-  if (guards.includes("agents") && !limitsAgents(await loadSettings(paths))) note(noAgentLimit(paths));
-  const choices = { guards, pauseOnFlag, clientVersion: version, usesPlugin: !hindrance };
+  if (guards.includes("agents") && !limitsAgents(await loadSettings())) note(noAgentLimit(paths));
+  const choices = { guards, pauseOnFlag, hooksAreChosen, clientVersion: version, usesPlugin: !hindrance };
   const service = findService(paths, installation);
   const serviceSteps = wantsService ? await planService(paths, installation, service) : [];
   const needsNode = hindrance !== undefined || serviceSteps.length > 0;
@@ -97,6 +107,8 @@ async function install({
 
   if (installation.cli.includes("/_npx/") && needsNode)
     note('This copy is in npx\'s cache, which may be emptied; "npm install --global" makes a lasting one.');
+  // Reading them keeps a copy, for when the file is faulty at a session's start.
+  await readSettings(paths);
   const steps = plan();
   if (steps.length === 0) return printLines(["Already installed; nothing to change."]);
 
@@ -104,7 +116,7 @@ async function install({
   const questions = new Questions();
   try {
     if (!yes) await questions.confirm();
-    if (!yes && !pauseOnFlag && !pauses) choices.pauseOnFlag = await questions.ask(PAUSE_OFFER);
+    if (!yes && offersPause && (await questions.ask(PAUSE_OFFER))) choices.pauseOnFlag = true;
   } finally {
     questions.close();
   }
@@ -113,20 +125,30 @@ async function install({
   printLines([
     'Installed. Sessions that start from now on use it; "swapwatch doctor" checks the set-up.',
     ...(process.platform === "darwin" ? [`${MACOS_PERMISSION} "swapwatch notify --test" tries one.`] : []),
-    ...(yes && !pauseOnFlag && !pauses
-      ? ["To have a flagged session pause instead of changing model, add --pause-on-flag."]
-      : []),
+    ...(yes && offersPause ? ["To have a flagged session pause instead of changing model, add --pause-on-flag."] : []),
   ]);
+}
+
+function noGuardOption(): Option {
+  const parse = listOf(GUARD_RULES);
+  const option = new Option("--no-guard [rule]", "turn a guard off, or all of them (repeatable)");
+  // It has a value of its own, and is not the opposite of --guard's.
+  option.negate = false;
+  return option.argParser((text, earlier: string[] | true | undefined) =>
+    earlier === true ? earlier : parse(text, earlier),
+  );
 }
 
 export function define(command: Command): void {
   command
     .option("--yes", "do not ask first")
     .option("--no-service", "leave the service out")
-    .addOption(guardOption("ask the operator first"))
-    .option("--no-guard", "turn an installed guard off")
-    .option("--hooks", "use command hooks, even where Claude Code can load the plugin")
+    .addOption(guardOption("turn a guard on, beside those that are"))
+    .addOption(noGuardOption())
+    .option("--hooks", "use command hooks from now on, even where Claude Code can load the plugin")
+    .option("--no-hooks", "go back to the plugin where it can load")
     .option("--pause-on-flag", "set switchModelsOnFlag to false, so that a flagged session pauses")
+    .option("--no-pause-on-flag", "let a flagged session change model again")
     .addHelpText("after", examples("install", "install --yes --guard repeats"))
     .action(install);
 }

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { findPaths } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
 import { configuredSinks } from "../../daemon/sinks.ts";
 import { testAlert } from "../../notifier/outbound.ts";
 import { MACOS_PERMISSION } from "../../notifier/sinks/desktop.ts";
@@ -9,10 +8,11 @@ import { sanitize } from "../../probes/util/text.ts";
 import { examples } from "../options.ts";
 import { note, paint, printJson, printLines } from "../output.ts";
 import { shortPath } from "../render/format.ts";
+import { loadSettings } from "../settings.ts";
 
 async function notify({ desktop, json }: { desktop: boolean; json?: boolean }): Promise<void> {
   const paths = findPaths();
-  const sinks = await configuredSinks(await loadSettings(paths), desktop, note);
+  const sinks = await configuredSinks(await loadSettings(), desktop, note);
   if (sinks.length === 0)
     throw new UserError(`There is no sink to try; add "webhooks" or "otlp" to ${shortPath(paths.settings)}.`);
   const alert = testAlert(new Date());

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import type { Command } from "commander";
+import { wordSettingsFault } from "../../daemon/config/last-good.ts";
 import { findPaths, journalPath } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
+import { readSettings } from "../../daemon/config/settings.ts";
 import { announceProxy, prepareStateFolder } from "../../daemon/config/state-files.ts";
 import { createLog } from "../../daemon/log.ts";
 import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
@@ -43,7 +44,8 @@ async function proxy(options: ProxyCommandOptions): Promise<void> {
   const log = createLog();
   // Sessions depend on the proxy, so neither bad settings nor a full disk keeps it from starting.
   const carryOn = (error: unknown): undefined => void log.warn(`${reasonOf(error)} Traffic is forwarded all the same.`);
-  const settings = await loadSettings(paths).catch(carryOn);
+  const settings = await readSettings(paths);
+  if (settings.fault) log.warn(`${wordSettingsFault(settings)} Traffic is forwarded all the same.`);
   const journal = new JournalWriter(
     (session) => journalPath(paths.journals, session, "wire"),
     (message) => log.warn(message),
@@ -52,7 +54,7 @@ async function proxy(options: ProxyCommandOptions): Promise<void> {
     listen: whereToListen(options.port),
     upstreams,
     env: process.env,
-    rules: settings?.effectRules ?? [],
+    rules: settings.effectRules,
     onEntry(entry) {
       journal.add(entry);
       if (entry.event === "gap") log.warn({ session: entry.session }, `Gap: ${entry.reason}.`);

@@ -2,7 +2,6 @@ import { appendFileSync, existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { findPaths, journalPath, type Paths } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
 import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
 import { codeOf, reasonOf, UserError } from "../../probes/util/errors.ts";
 import { examples, fraction, wholeNumber } from "../options.ts";
@@ -13,6 +12,7 @@ import { startProxied } from "../run/proxied.ts";
 import { Recap } from "../run/recap.ts";
 import { DEFAULT_MIN_RUNS, RefusalLimit } from "../run/refusal-limit.ts";
 import { journalOf, leaveOuterRun } from "../run/wrappers.ts";
+import { loadSettings } from "../settings.ts";
 
 interface RunOptions {
   journal?: string;
@@ -51,7 +51,7 @@ async function run(command: string[], options: RunOptions): Promise<void> {
   if (!command[0]) throw new UserError('Give the command to run, as in "swapwatch run -- claude -p hello".');
   const outer = leaveOuterRun(process.env);
   const paths = findPaths();
-  const settings = await loadSettings(paths);
+  const settings = await loadSettings();
   const limit = limitOf(options);
   const recap = new Recap(settings, limit);
   const journals = (outer ? [() => journalOf(outer)] : journalFiles(paths, options.journal)).map(

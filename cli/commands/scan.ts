@@ -1,15 +1,14 @@
 import { type Command, Option } from "commander";
-import { findPaths } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
 import { checkManifestTarget, verifyManifest, writeManifest } from "../../daemon/scan/manifest.ts";
 import { type ScanOptions, scan } from "../../daemon/scan/scan.ts";
 import { speedUpLongScan } from "../../daemon/v8-flags.ts";
 import { UserError } from "../../probes/util/errors.ts";
-import { plural } from "../../probes/util/text.ts";
+import { plural, size } from "../../probes/util/text.ts";
 import { csvOption, examples, fraction, repeated, wholeNumber } from "../options.ts";
 import { note, printJson, printLines, printPieces, progressLine } from "../output.ts";
-import { shortPath, size } from "../render/format.ts";
+import { shortPath } from "../render/format.ts";
 import { renderReport } from "../render/scan-report.ts";
+import { loadSettings } from "../settings.ts";
 
 interface ScanCommandOptions
   extends Pick<ScanOptions, "expect" | "expectRuns" | "include" | "exclude" | "maxRefusalRate" | "allowRefusals"> {
@@ -50,7 +49,7 @@ async function scanCommand(paths: string[], options: ScanCommandOptions): Promis
   const report = await scan(paths, {
     ...options,
     hashes: options.manifest !== undefined,
-    settings: await loadSettings(findPaths()),
+    settings: await loadSettings(),
     onProgress(read, inAll) {
       if (read > LONG_SCAN_BYTES) speedUpLongScan();
       progress.update(`Reading: ${size(read)} of ${size(inAll)}`);

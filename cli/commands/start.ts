@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { findPaths } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
+import { SettingsReader } from "../../daemon/config/last-good.ts";
+import { findPaths, serviceLogPath } from "../../daemon/config/paths.ts";
+import { usableSettings } from "../../daemon/config/settings.ts";
 import { runDaemon } from "../../daemon/daemon.ts";
-import { createLog } from "../../daemon/log.ts";
+import { boundServiceLog, createLog } from "../../daemon/log.ts";
 import { configuredSinks } from "../../daemon/sinks.ts";
 import type { DaemonStatus } from "../../daemon/status.ts";
 import { upgradeSignal } from "../../daemon/upgrade.ts";
@@ -38,13 +39,17 @@ async function showProgress(status: () => DaemonStatus, caughtUp: Promise<void>)
 
 async function serve(options: StartOptions, signal: AbortSignal): Promise<void> {
   const paths = findPaths();
+  // A daemon that fails at each start writes past its own log.
+  boundServiceLog(serviceLogPath(paths.state));
+  const reader = new SettingsReader(paths);
   const load = async () => {
-    const given = await loadSettings(paths);
+    const given = await usableSettings(paths, reader);
     return { ...given, port: options.port ?? given.port, watch: [...(given.watch ?? []), ...(options.watch ?? [])] };
   };
   const settings = await load();
+  if (options.check && settings.fault) throw new UserError(settings.fault);
   if (options.check) return printLines([`The settings are valid, and SQLite ${sqliteVersion()} loads.`]);
-  const log = createLog();
+  const log = createLog(serviceLogPath(paths.state));
   // A closed stdout is one dead sink, which `status` shows. The others go on.
   process.stdout.on("error", () => {});
   const terminal = terminalSink(process.stdout, options.json ?? false);

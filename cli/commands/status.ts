@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { findPaths } from "../../daemon/config/paths.ts";
+import { measureState } from "../../daemon/state-size.ts";
 import { askDaemon, type DaemonStatus } from "../../daemon/status.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { isoTime } from "../../probes/util/text.ts";
@@ -42,6 +43,7 @@ function gather(
         }
       : null,
     store: { path, id: store?.id ?? null, lastSeq: seq, trouble: daemon?.storeTrouble ?? null },
+    stateFolder: measureState(findPaths()),
     backlog: daemon?.backlog ?? null,
     watcherTrouble: daemon?.watcherTrouble ?? null,
     settingsTrouble: daemon?.settingsTrouble ?? null,

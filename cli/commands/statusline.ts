@@ -7,14 +7,13 @@ import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import { addressPath, readAddress } from "../../daemon/config/address.ts";
 import { findPaths, journalPath } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
+import { readSettings } from "../../daemon/config/settings.ts";
 import { sessionFiles } from "../../daemon/files/session-files.ts";
 import { Journal } from "../../daemon/hook/journal-file.ts";
 import type { Input } from "../../daemon/scan/find-inputs.ts";
 import { readStatusLineInput, type WindowEvent } from "../../probes/clients/claude-code/hooks.ts";
 import { type Standing, standingOf } from "../../probes/reports/attention.ts";
 import { statusSegment } from "../../probes/reports/status-segment.ts";
-import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
 import { sumOf } from "../../probes/util/collections.ts";
 import { object, parseJson } from "../../probes/util/json.ts";
 import { examples } from "../options.ts";
@@ -50,15 +49,12 @@ async function segmentFromStore(state: string, session: string): Promise<string 
 async function segmentFromFiles(session: string, files: Input[]): Promise<string | undefined> {
   if (sumOf(files, (file) => file.bytes) > MAX_BYTES_READ) return undefined;
   for (const { path } of files) accessSync(path, constants.R_OK);
-  const [{ readSessions }, given] = await Promise.all([
-    import("../../daemon/scan/read-sessions.ts"),
-    loadSettings(findPaths()).catch(() => undefined),
-  ]);
-  const settings = given ?? DEFAULT_PROBE_SETTINGS;
+  const { readSessions } = await import("../../daemon/scan/read-sessions.ts");
+  const settings = await readSettings(findPaths());
   const found = (await readSessions(files, settings)).sessions.find(({ report }) => report.id === session);
   const segment = found ? marked(standingOf({ ...found.report, session: found.session })) : "";
   // An expected model may be among the settings that could not be read.
-  return segment || (given ? "" : trouble("the settings are not valid"));
+  return segment || (settings.fault ? trouble("the settings are not valid") : "");
 }
 
 /** No transcript holds the context window. The plugin journals it itself. */

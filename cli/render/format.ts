@@ -9,11 +9,6 @@ export function percent(rate: number): string {
   return `${(rate * 100).toFixed(1)}%`;
 }
 
-export function size(bytes: number): string {
-  const step = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return `${(bytes / 1000 ** step).toFixed(step === 0 ? 0 : 1)} ${["B", "kB", "MB", "GB"][step]}`;
-}
-
 export function shortPath(path: string): string {
   const home = homedir();
   return sanitize(home.length > 1 && isInside(home, path) ? `~${path.slice(home.length)}` : path);

@@ -11,9 +11,9 @@ import type { UnusableReason } from "../../probes/reports/runs.ts";
 import type { SessionReport } from "../../probes/reports/session-report.ts";
 import type { Proportion, Rates } from "../../probes/reports/tally.ts";
 import { groupBy, sumOf, unique } from "../../probes/util/collections.ts";
-import { plural, sanitize, shortId, withCommas } from "../../probes/util/text.ts";
+import { plural, sanitize, shortId, size, withCommas } from "../../probes/util/text.ts";
 import { paint } from "../output.ts";
-import { dateTime, percent, place, shortPath, size } from "./format.ts";
+import { dateTime, percent, place, shortPath } from "./format.ts";
 import { atMost, type Cell, indent, section, table } from "./table.ts";
 
 type Finding = SessionReport["findings"][number];

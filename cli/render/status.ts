@@ -1,3 +1,4 @@
+import { describeStateSize, type StateSize } from "../../daemon/state-size.ts";
 import type { DaemonStatus } from "../../daemon/status.ts";
 import { describeUnknownRecords } from "../../probes/reports/uncounted.ts";
 import { plural, sanitize, shortId } from "../../probes/util/text.ts";
@@ -17,6 +18,7 @@ export interface Status {
   daemonTrouble: string | null;
   daemon: Pick<DaemonStatus, "pid" | "port" | "version" | "startedAt" | "roots" | "files" | "websocketClients"> | null;
   store: { path: string; id: string | null; lastSeq: number; trouble: string | null };
+  stateFolder: StateSize;
   /** Files with bytes still to read. */
   backlog: number | null;
   watcherTrouble: string | null;
@@ -84,6 +86,7 @@ export function renderStatus(status: Status): string[] {
   const sessions = status.sessions.length > 0 ? sessionTable(status.sessions) : ["None in the last hour."];
   return [
     ...daemonLines(status),
+    `${shortPath(status.stateFolder.path)} holds ${describeStateSize(status.stateFolder)}.`,
     ...section("Live sessions", status.store.id === null ? [] : atMost(21, sessions, "swapwatch sessions")),
     ...section("Sinks", sinkLines(status)),
     ...section(

@@ -39,6 +39,11 @@ export function transcriptRoots(paths: Paths, clients = CLIENTS): string[] {
   return [...new Set(clients.flatMap(rootsOf))];
 }
 
+/** Where launchd sends the daemon's stderr. */
+export function serviceLogPath(state: string): string {
+  return join(state, "daemon.log");
+}
+
 export function journalPath(journals: string, session: string, source: "hook" | "wire", segment?: number): string {
   return join(journals, journalName(session, source, segment));
 }

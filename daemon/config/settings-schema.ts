@@ -2,8 +2,7 @@
 
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
-import { otlpSettings } from "../../notifier/sinks/otlp.ts";
-import { webhookName, webhookSettings } from "../../notifier/sinks/webhook.ts";
+import { otlpSettings, webhookName, webhookSettings } from "../../notifier/sink-settings.ts";
 import { CLIENTS } from "../../probes/clients/list.ts";
 import { canonicalModel } from "../../probes/clients/models.ts";
 import { EXTRA_RULE_CLASSES } from "../../probes/commands/rule-table.ts";

@@ -12,21 +12,30 @@ export class SettingsWatcher {
   trouble: string | null = null;
   readonly stop: () => Promise<void>;
 
-  constructor(file: string, apply: () => Promise<void>, log: Logger) {
+  constructor(
+    file: string,
+    apply: () => Promise<void>,
+    private readonly log: Logger,
+  ) {
     const reload = async (): Promise<boolean> => {
       try {
         await apply();
-        if (this.trouble) log.info("The settings are valid again.");
-        this.trouble = null;
+        this.report(null);
         return true;
       } catch (error) {
-        if (this.trouble !== reasonOf(error)) log.warn(`${reasonOf(error)} The last good settings stay in force.`);
-        this.trouble = reasonOf(error);
+        this.report(reasonOf(error));
         // Deleting a broken link changes no signature, so a missing file is tried again.
         return existsSync(file) && !isStoreError(error);
       }
     };
     // With no signature to compare, it reloads once: the file may have changed while the daemon started.
     this.stop = watchSettled(file, undefined, CHECK_MS, reload);
+  }
+
+  report(trouble: string | null): void {
+    if (trouble === this.trouble) return;
+    this.trouble = trouble;
+    if (trouble) this.log.warn(`${trouble} The last good settings stay in force.`);
+    else this.log.info("The settings are valid again.");
   }
 }

@@ -1,6 +1,6 @@
 /** A command hook's part in linking sessions. probes/journals/child-report.ts has the format. */
 
-import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { HookInput } from "../../probes/clients/claude-code/hooks.ts";
 import { childSwitch } from "../../probes/detectors/child-switch.ts";
@@ -26,7 +26,9 @@ export function reportToParent(parent: string, input: HookInput, journal: Journa
   if (!report) return;
   const file = childReportPath(dirname(journal.path), parent, input.session);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(file, report, { mode: 0o600 });
+  const temporary = `${file}.${process.pid}.tmp`;
+  writeFileSync(temporary, report, { mode: 0o600 });
+  renameSync(temporary, file);
 }
 
 /** A report is copied into the session's own journal as it is told, so that it is told once. */
@@ -34,7 +36,9 @@ export function noticeOfChildren(session: string, journal: Journal, settings: Pr
   const folder = childrenFolder(dirname(journal.path), session);
   if (!existsSync(folder)) return undefined;
   const told = new Set(journal.entriesHolding(['"event":"child-report"']).map(({ id }) => id));
-  const reports = readdirSync(folder).flatMap((file) => readOrEmpty(join(folder, file)).split("\n").filter(Boolean));
+  const reports = readdirSync(folder)
+    .filter((file) => file.endsWith(".jsonl"))
+    .flatMap((file) => readOrEmpty(join(folder, file)).split("\n").filter(Boolean));
   const news = reports.map((line) => object(parseJson(line))).filter(({ id }) => id && !told.has(id));
   for (const entry of news) journal.record(entry as HookEvent);
   const reader = new SessionReader(session);

@@ -6,9 +6,8 @@ import { describeWithoutPrefix, judgeDestructive } from "../../probes/guard/dest
 import { workFields, workInJournal } from "../../probes/guard/earlier-work.ts";
 import { nameCall, type Ruling, wordQuestion } from "../../probes/guard/question.ts";
 import type { HookEvent } from "../../probes/journals/hook-journal.ts";
-import type { ProbeSettings } from "../../probes/settings.ts";
 import { isPresent } from "../../probes/util/collections.ts";
-import type { GuardSettings } from "../config/guard-settings.ts";
+import type { Settings } from "../config/parse-settings.ts";
 import { guardAgents, readDefinedModel } from "./guard-agents.ts";
 import { guardAgainstRepeat } from "./guard-repeats.ts";
 import type { HookOptions } from "./hook-options.ts";
@@ -30,18 +29,24 @@ export async function guardCall(
   input: HookInput,
   journal: Journal,
   { guards, state }: HookOptions,
-  settings: GuardSettings,
-  limits: ProbeSettings,
+  settings: Settings,
 ): Promise<string | undefined> {
-  const call = describeWithoutPrefix(issued, input.command, settings.rules);
+  const call = describeWithoutPrefix(issued, input.command, settings.effectRules);
   const guardsLaunch = call.task !== undefined && guards.includes("agents");
   if (guardsLaunch) call.defined = readDefinedModel(input);
   const circumstances = {
-    ...settings,
+    rules: settings.effectRules,
+    scope: settings.guard,
+    settingsFault: settings.guardFault,
     command: input.shellCommand,
     bypassesPermissions: input.bypassesPermissions,
     place: localPlace(input.cwd),
-    earlier: () => workInJournal(journal.recentEntries()),
+    // What was moved stays there, however long ago that was.
+    earlier: () =>
+      workInJournal([
+        ...journal.entriesHolding(['"moved":']).map(({ moved }) => ({ moved })),
+        ...journal.recentEntries(),
+      ]),
   };
   const judgement = guards.includes("destructive") ? await judgeDestructive(call, circumstances) : undefined;
   const fault = journal.record({ ...call, ...(judgement && workFields(judgement.work)) });
@@ -50,7 +55,7 @@ export async function guardCall(
   const rulings = [
     guards.includes("repeats") ? judgeRepeat() : undefined,
     judgement?.ruling,
-    guardsLaunch ? guardAgents(call.id, input, journal, state, limits) : undefined,
+    guardsLaunch ? guardAgents(call.id, input, journal, state, settings) : undefined,
   ].filter(isPresent);
   for (const ruling of rulings)
     journal.record({ event: "guard", callId: call.id, ...ruling, background: isBackground(process.env) });

@@ -13,9 +13,9 @@ import {
 import { judgeDestructive } from "../../probes/guard/destructive.ts";
 import { parentOf, SESSION_VARIABLE } from "../../probes/journals/child-report.ts";
 import { type Json, object, parseJson } from "../../probes/util/json.ts";
-import { readGuardSettings } from "../config/guard-settings.ts";
-import { readSessionSettings, type SessionSettings } from "../config/session-settings.ts";
-import { readSettingsText } from "../config/settings-text.ts";
+import { SettingsReader, wordSettingsFault } from "../config/last-good.ts";
+import type { Settings } from "../config/parse-settings.ts";
+import { NODE_DISK } from "../config/settings-disk.ts";
 import { nameSessionToShell, noticeOfChildren, reportToParent } from "./child-sessions.ts";
 import { guardCall } from "./guard-call.ts";
 import type { HookOptions } from "./hook-options.ts";
@@ -32,7 +32,7 @@ export interface Payload {
 interface HookContext {
   input: HookInput;
   journal: Journal;
-  settings: SessionSettings;
+  settings: Settings;
 }
 
 const OPENING_LENGTH = 4096;
@@ -53,10 +53,11 @@ function answerOther({ input, journal, settings }: HookContext): Json | undefine
     if (parent && (input.name === "Stop" || event?.event === "end")) reportToParent(parent, input, journal);
     const children = canTell && !input.agent && noticeOfChildren(input.session, journal, settings);
     const notice = [own, children].filter(Boolean).join(" ");
-    const context = note && settings.tellModel ? contextAnswer(input, note) : undefined;
+    const context = note && settings.tellModel !== false ? contextAnswer(input, note) : undefined;
     // The client shows nothing from the switch's own hook until later.
     const back = endsTurn ? noticeOfSwitchBack(input, journal) : undefined;
-    const words = [notice, back].filter(Boolean).join(" ");
+    const fault = (endsTurn || event?.event === "start") && wordSettingsFault(settings);
+    const words = [notice, back, fault].filter(Boolean).join(" ");
     return words ? { ...context, ...noticeAnswer(words, notice !== "") } : context;
   } finally {
     if (endsTurn) journal.record(event);
@@ -77,23 +78,15 @@ export async function handleHook(payload: Payload, options: HookOptions, at: num
   };
   if (tooLarge) return gap("a hook's payload was too large to read");
   try {
-    const source = await readSettingsText(options.settings).catch(() => undefined);
-    const home = process.env.HOME ?? "";
-    const settings = readSessionSettings(object(parseJson(source)), home);
+    const settings = await new SettingsReader({ ...options, home: process.env.HOME ?? "" }).read(NODE_DISK, true);
     const input = readHookInput(object(parseJson(text)), settings.effectRules);
     if (!input) return gap("a hook's payload was malformed");
     const journal = new Journal(options.state, { at, session: input.session, agent: input.agent });
-    const own = readGuardSettings(source, options.settings, home);
     if (input.event?.event === "call") {
-      const question = await guardCall(input.event, input, journal, options, own, settings);
+      const question = await guardCall(input.event, input, journal, options, settings);
       return question ? askAnswer(question) : undefined;
     }
-    const answer = answerOther({ input, journal, settings });
-    if (input.event?.event !== "start" || !own.settingsFault) return answer;
-    return {
-      ...answer,
-      ...noticeAnswer(`Your own rules are off, as ${own.settingsFault}. Run "swapwatch doctor".`, false),
-    };
+    return answerOther({ input, journal, settings });
   } catch (error) {
     return gap(`a hook failed with ${error instanceof Error ? error.name : "an error"}`);
   }

@@ -6,18 +6,27 @@ export interface HookOptions {
   state: string;
   settings: string;
   guards: GuardRule[];
+  /** The user asked for the command hooks, so `install` does not move over to the plugin. */
+  isChosen?: boolean;
 }
 
 /** It also tells our hooks from the user's own. */
 export const STATE_FLAG = "--swapwatch-state";
 
-export function hookArguments({ state, settings, guards }: HookOptions): string[] {
-  return [STATE_FLAG, state, "--settings", settings, ...guards.flatMap((rule) => ["--guard", rule])];
+export function hookArguments({ state, settings, guards, isChosen }: HookOptions): string[] {
+  return [
+    STATE_FLAG,
+    state,
+    "--settings",
+    settings,
+    ...guards.flatMap((rule) => ["--guard", rule]),
+    ...(isChosen ? ["--chosen"] : []),
+  ];
 }
 
 export function readHookArguments(args: readonly string[]): HookOptions | undefined {
   const valuesOf = (flag: string): string[] => args.filter((_, index) => args[index - 1] === flag);
   const [[state], [settings = ""]] = [valuesOf(STATE_FLAG), valuesOf("--settings")];
   const guards = GUARD_RULES.filter((rule) => valuesOf("--guard").includes(rule));
-  return state ? { state, settings, guards } : undefined;
+  return state ? { state, settings, guards, isChosen: args.includes("--chosen") } : undefined;
 }

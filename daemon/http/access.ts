@@ -2,6 +2,7 @@
 
 import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import { readOrEmpty } from "../files/text.ts";
 
 /** The Host check stops DNS rebinding, and the Origin check stops other pages in the browser. */
 export function isLocalRequest(request: IncomingMessage): boolean {
@@ -21,4 +22,14 @@ export function bearerOf(request: IncomingMessage): string | undefined {
 export function hasToken(request: IncomingMessage, token: string): boolean {
   const given = bearerOf(request);
   return given !== undefined && isSameSecret(given, token);
+}
+
+/** Linux lists each socket with its owner. Elsewhere, and for a port that is forwarded into a container, this is false. */
+export function isFromAnotherUser({ socket }: IncomingMessage): boolean {
+  const port = (number = 0): string => number.toString(16).toUpperCase().padStart(4, "0");
+  const row = new RegExp(
+    `0100007F:${port(socket.remotePort)} \\w*0100007F:${port(socket.localPort)}(?: +\\S+){4} +(\\d+)`,
+  );
+  const owner = Number(row.exec(readOrEmpty("/proc/net/tcp") + readOrEmpty("/proc/net/tcp6"))?.[1] ?? 0);
+  return owner !== 0 && owner !== process.getuid?.();
 }

@@ -1,12 +1,13 @@
 /** The JSON API. It only reads, but for an acknowledgement. */
 
+import type { IncomingMessage } from "node:http";
 import { dirname } from "node:path";
 import { type Attention, MOST_CALLS, MOST_SESSIONS, type SwitchDays } from "../../notifier/dashboard/shapes.ts";
 import { EFFECTS } from "../../probes/session/facts.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { countBy, groupBy } from "../../probes/util/collections.ts";
 import { UserError } from "../../probes/util/errors.ts";
-import { oneOf, time } from "../../probes/util/json.ts";
+import { object, oneOf, parseJson, time } from "../../probes/util/json.ts";
 import { digest } from "../../probes/util/text.ts";
 import { alertsAfter, lastSeq } from "../../store/alerts.ts";
 import { findAttention } from "../../store/attention.ts";
@@ -22,6 +23,7 @@ import { type ListRequest, listForOverview } from "./session-list.ts";
 import { sessionPage } from "./session-page.ts";
 
 const DAY_MS = 86_400_000;
+const MOST_BODY_BYTES = 4_000_000;
 
 export interface Sources {
   store: Store;
@@ -83,11 +85,25 @@ function switchDays(store: Store, query: URLSearchParams): SwitchDays {
   return { days: days.map((day) => ({ day, causes: countBy(byDay.get(day) ?? [], ({ cause }) => cause) })) };
 }
 
-export function answerAck(encodedId: string, { store }: Sources): HttpReply {
+/** Undefined for a request with no body. */
+async function readFindingIds(request: IncomingMessage): Promise<string[] | undefined> {
+  let body = "";
+  for await (const piece of request.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
+    body += piece;
+    if (body.length > MOST_BODY_BYTES) throw new HttpError(413, "The body is over 4 MB.", { connection: "close" });
+  }
+  if (body === "") return undefined;
+  const { findings } = object(parseJson(body));
+  if (Array.isArray(findings) && findings.every((id) => typeof id === "string")) return findings;
+  throw new HttpError(400, 'The body is not valid; send {"findings": [ID, ...]}, or none.');
+}
+
+export async function answerAck(request: IncomingMessage, encodedId: string, { store }: Sources): Promise<HttpReply> {
+  const [ids, undo] = [await readFindingIds(request), request.method === "DELETE"];
   const session = sessionNamed(store, encodedId);
   try {
-    const findings = acknowledge(store, dirname(store.db.name), session, Date.now());
-    return json({ sessionId: session.id, acknowledged: findings.map(({ id }) => id) });
+    const findings = acknowledge(store, dirname(store.db.name), session, { ids, undo });
+    return json({ sessionId: session.id, [undo ? "reopened" : "acknowledged"]: findings.map(({ id }) => id) });
   } catch (error) {
     if (isStoreError(error)) throw new HttpError(503, `Cannot write the store: ${explainStoreError(error)}.`);
     throw error instanceof UserError ? new HttpError(503, error.message) : error;

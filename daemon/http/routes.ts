@@ -3,7 +3,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import { explainStoreError, isStoreError } from "../../store/store.ts";
-import { bearerOf, hasToken, isLocalRequest } from "./access.ts";
+import { bearerOf, hasToken, isFromAnotherUser, isLocalRequest } from "./access.ts";
 import { answerAck, answerApi, type Sources } from "./api.ts";
 import type { Changes } from "./changes.ts";
 import { pageFile } from "./page.ts";
@@ -32,6 +32,8 @@ function requireMethod(request: IncomingMessage, ...methods: string[]): void {
 
 function redeemCode(request: IncomingMessage, signIn: SignIn): HttpReply {
   requireMethod(request, "POST");
+  // The code is in the browser's arguments, which every user can list.
+  if (isFromAnotherUser(request)) throw new HttpError(403, "Only the user who runs the daemon can sign a browser in.");
   const key = signIn.redeem(bearerOf(request) ?? "", Date.now());
   if (!key) throw unauthorised('This code was used or has expired; run "swapwatch open" again.');
   return json({ key });
@@ -58,9 +60,8 @@ async function route(request: IncomingMessage, response: ServerResponse, site: S
   }
   const acknowledged = /^\/api\/sessions\/([^/]+)\/ack$/.exec(pathname)?.[1];
   if (acknowledged !== undefined) {
-    requireMethod(request, "POST");
-    site.changes.wake();
-    return answerAck(acknowledged, site);
+    requireMethod(request, "POST", "DELETE");
+    return answerAck(request, acknowledged, site).finally(() => site.changes.wake());
   }
   requireMethod(request, "GET", "HEAD");
   if (pathname === "/metrics") return (await import("./metrics.ts")).answerMetrics(site);

@@ -3,11 +3,12 @@
 import type { SessionList, SessionSummary } from "../../notifier/dashboard/shapes.ts";
 import { projectName, sessionTitle } from "../../notifier/format.ts";
 import { type Finding, SEVERITIES } from "../../probes/finding.ts";
+import { openFindings } from "../../probes/reports/attention.ts";
 import { groupBy, isPresent, sumOf } from "../../probes/util/collections.ts";
 import { compareText, isoTime } from "../../probes/util/text.ts";
 import { withAgentName } from "../../probes/wording.ts";
 import { agentLabel } from "../../store/agents.ts";
-import { findAttention, gravestOf } from "../../store/attention.ts";
+import { findAttention, gravestOf, storedStanding } from "../../store/attention.ts";
 import { findingsOf } from "../../store/findings.ts";
 import { countByFolder, listSessionNames, type SessionName } from "../../store/overview.ts";
 import { type SessionRow, sessionById } from "../../store/sessions.ts";
@@ -72,7 +73,10 @@ export function listForOverview(store: Store, { search, limit, others, activeSin
   const stored = sumOf(folders, ({ sessions }) => sessions);
   const latest = words.length > 0 ? stored : Math.min(limit, others) + attention.size;
   const matches = listSessionNames(store, [...attention.keys()], latest, activeSince).flatMap((session) => {
-    const [rank, open] = [words.length === 0 ? 0 : rankMatch(session, words), attention.get(session.id)];
+    const [rank, open] = [
+      words.length === 0 ? 0 : rankMatch(session, words),
+      gravestOf(attention.get(session.id) ?? []),
+    ];
     return rank === undefined ? [] : [{ session, rank, open, need: open ? SEVERITIES.indexOf(open.severity) : 0 }];
   });
   matches.sort((a, b) => a.rank - b.rank || b.need - a.need || compareText(b.open?.at ?? "", a.open?.at ?? ""));
@@ -91,6 +95,7 @@ export function listForOverview(store: Store, { search, limit, others, activeSin
         lastAt: isoTime(lastAt),
         ended: ended === 1,
         attention: open !== undefined,
+        open: openFindings(storedStanding(store, row)).map(({ id, severity }) => ({ id, severity })),
         headline: headlineOf(store, row, open),
         agents: { ran: agentsRan, recorded: agentsRecorded },
       },

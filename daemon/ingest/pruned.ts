@@ -1,8 +1,9 @@
 /** Keeps a pruned session out of the store when its files are read again, and lets in what it has done since. */
 
-import type { Fact } from "../../probes/session/facts.ts";
+import { type Fact, isActivity } from "../../probes/session/facts.ts";
 import { isFileInUse } from "../../store/files.ts";
 import { prunedUpTo } from "../../store/prune.ts";
+import { findSessionId } from "../../store/session-updates.ts";
 import type { Store } from "../../store/store.ts";
 import type { FilePiece } from "./read-appended.ts";
 
@@ -15,7 +16,7 @@ export function withoutPruned(store: Store, session: string, facts: Fact[]): Fac
   const isNewAgent = ({ at, thread }: Fact): boolean =>
     at === null && thread !== null && prunedUpTo(store, session, thread) === undefined;
   const kept = facts.filter((fact) => isLater(fact) || isNewAgent(fact));
-  if (kept.length === 0) return [];
+  if (kept.length === 0 || (!kept.some(isActivity) && findSessionId(store, session) === undefined)) return [];
   // It has resumed, and only its start says which client and project it has.
   const starts = facts.filter((fact) => fact.kind === "session" && !isLater(fact));
   return [...starts.map((fact) => ({ ...fact, at: null })), ...kept];

@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { closeSync, constants, fstatSync, openSync, type Stats } from "node:fs";
+import { isPluginJournal } from "../../probes/journals/journal.ts";
 import { DECODER_VERSION, type DecodeOptions, FileDecoder } from "../../probes/jsonl/file-decoder.ts";
 import type { ParseError } from "../../probes/jsonl/record-reader.ts";
 import type { Fact } from "../../probes/session/facts.ts";
@@ -44,23 +45,21 @@ function fingerprintAt(fd: number, offset: number): string {
     .digest("base64");
 }
 
-function wasRewritten(fd: number, stats: Stats, { cursor, signature }: FileRecord): boolean {
+function wasRewritten(fd: number, path: string, stats: Stats, { cursor, signature }: FileRecord): boolean {
   const { offset } = cursor.position;
   if (stats.size < Math.max(offset, cursor.historyEnds) || fingerprintAt(fd, offset) !== cursor.fingerprint)
     return true;
   // An append grows the same file. Anything else may have changed bytes that the fingerprint does not cover.
   const [size, , inode] = signature?.split(":") ?? [];
-  return (
-    signature !== null &&
-    signature !== signatureOf(stats) &&
-    (Number(size) >= stats.size || Number(inode) !== stats.ino)
-  );
+  // The plugin appends by replacing the file.
+  const isAnother = Number(inode) !== stats.ino && !isPluginJournal(path);
+  return signature !== null && signature !== signatureOf(stats) && (Number(size) >= stats.size || isAnother);
 }
 
-function startingPoint(fd: number, stats: Stats, known: FileRecord | undefined, stamp: string): Cursor {
+function startingPoint(fd: number, path: string, stats: Stats, known: FileRecord | undefined, stamp: string): Cursor {
   if (!known) return { ...freshCursor(), arriving: true };
   const { cursor, decoder } = known;
-  if (wasRewritten(fd, stats, known)) return { ...freshCursor(0, cursor.pass + 1), arriving: true };
+  if (wasRewritten(fd, path, stats, known)) return { ...freshCursor(0, cursor.pass + 1), arriving: true };
   // It could not be opened when it came.
   if (decoder === null && cursor.historyEnds === 0) return { ...cursor, arriving: true };
   if (decoder === null || decoder === stamp) return cursor;
@@ -139,7 +138,7 @@ export class FileReader {
     const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       const stats = fstatSync(fd);
-      const start = startingPoint(fd, stats, known, this.stamp);
+      const start = startingPoint(fd, path, stats, known, this.stamp);
       const file = { fd, path, stats, start };
       const { cursor, atEnd, ...piece } = path.endsWith(".zst")
         ? this.readCompressed(file, halfRead)

@@ -17,7 +17,8 @@ export class Announcer {
   isOver = false;
   /** For the pane, once it is open. */
   onChange?: () => void;
-  private readonly announced = new Set<string>();
+  /** The ids of the findings that the operator has been told of. */
+  readonly announced = new Set<string>();
   private revision = -1;
   private status = "";
   private switchesSeen = 0;
@@ -36,8 +37,8 @@ export class Announcer {
     this.isOver = true;
   }
 
-  get isWarning(): boolean {
-    return this.status !== "";
+  get hasWarned(): boolean {
+    return this.status !== "" || this.live.evaluate().findings.some(({ severity }) => severity !== "info");
   }
 
   /** `quietly`: what is known by now is history, and shows in the status line alone. */

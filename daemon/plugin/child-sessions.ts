@@ -2,6 +2,7 @@
 
 import { childReport, childReportPath, childrenFolder } from "../../probes/journals/child-report.ts";
 import { object, parseJson } from "../../probes/util/json.ts";
+import { replaceFile } from "./atomic-files.ts";
 import type { Host } from "./host.ts";
 import type { Recorder } from "./recorder.ts";
 
@@ -15,7 +16,7 @@ export class ChildSessions {
     const { id, setup, live } = this.recorder;
     if (!setup.parent) return;
     const report = childReport(live.evaluate().session, setup.parent);
-    if (report !== this.reported) await host.write(childReportPath(setup.journals, setup.parent, id), report);
+    if (report !== this.reported) await replaceFile(host, childReportPath(setup.journals, setup.parent, id), report);
     this.reported = report;
   }
 
@@ -24,7 +25,9 @@ export class ChildSessions {
     const { id, setup, live } = this.recorder;
     const folder = childrenFolder(setup.journals, id);
     if (!(await setup.deadlines.forDisk(host.exists(folder)))) return;
-    const reports = await Promise.all((await host.list(folder)).map((name) => host.read(`${folder}/${name}`)));
+    const reports = await Promise.all(
+      (await host.list(folder)).filter((name) => name.endsWith(".jsonl")).map((name) => host.read(`${folder}/${name}`)),
+    );
     for (const line of reports.flatMap((report) => report.split("\n"))) {
       if (!this.seen.has(line)) live.add(object(parseJson(line)));
       this.seen.add(line);

@@ -7,16 +7,18 @@ export type Element = (props: Json) => unknown;
 export interface Client {
   fs: {
     exists(path: string): Promise<boolean>;
-    stat(path: string, options: Json): Promise<{ realPath?: string; isLink?: boolean }>;
+    stat(path: string, options: Json): Promise<{ realPath?: string; isLink?: boolean; size: number }>;
     list(folder: string): Promise<{ name: string }[]>;
     read(path: string): Promise<string>;
-    write(path: string, content: string): Promise<void>;
+    write(path: string, content: string, condition?: Json): Promise<unknown>;
+    rename(from: string, to: string): Promise<void>;
   };
   process: { run(argv: string[], options: Json): Promise<{ exitCode: number; stdout: string }> };
   env: { get(name: string): Promise<string | undefined>; set(name: string, value: string): Promise<unknown> };
   settings: { read(): Promise<Json> };
   session: {
     id(): Promise<string>;
+    version(): Promise<{ version: string }>;
     cwd(): Promise<string>;
     turns(): Promise<number>;
     root(): Promise<string>;

@@ -1,16 +1,17 @@
 /** `/swapwatch`. With no words it opens the pane, or prints the same where there is no screen. */
 
 import { reasonOf } from "../../probes/util/errors.ts";
-import { toLabel } from "../../probes/util/text.ts";
+import { toLabel, withoutTags } from "../../probes/util/text.ts";
 import type { Host } from "./host.ts";
-import { acknowledge, keepExtra, prepareHandover, readIncident, stopExtra } from "./incident.ts";
+import { acknowledge, keepExtra, prepareHandover, readIncident, safeToStop, stopExtra, undo } from "./incident.ts";
 import type { Observer } from "./observer.ts";
 import type { Pane } from "./pane.ts";
 
-const USAGE = "/swapwatch stop [ID], keep [ID], ack or handover. With no ID, stop and keep take every extra.";
+const USAGE = "/swapwatch stop [ID], keep [ID], ack, undo or handover. With no ID, stop and keep take every extra.";
 
 async function actOnExtras(host: Host, observer: Observer, verb: "stop" | "keep", wanted?: string): Promise<string[]> {
-  const extras = (await readIncident(host, observer)).extras
+  const incident = await readIncident(host, observer);
+  const extras = (verb === "stop" && !wanted ? safeToStop(incident) : incident.extras)
     .filter(({ isLive, kind }) => (verb === "stop" ? isLive : kind === "agent"))
     .filter(({ id, isOpen }) => (wanted ? id.startsWith(wanted) : isOpen));
   if (extras.length === 0) return [`There is no extra ${wanted ? `"${toLabel(wanted)}" ` : ""}to ${verb}.`];
@@ -37,7 +38,8 @@ async function answer(host: Host, observer: Observer, pane: Pane, words: string)
   const [verb, wanted] = words.trim().split(/\s+/);
   if (!verb) return show(host, observer, pane);
   if (verb === "stop" || verb === "keep") return actOnExtras(host, observer, verb, wanted);
-  if (verb === "ack") return [acknowledge(observer)];
+  if (verb === "ack") return [acknowledge(observer, [...observer.announcer.announced])];
+  if (verb === "undo") return [undo(observer)];
   return [verb === "handover" ? await prepareHandover(host, observer) : `There is no "${toLabel(verb)}". Use ${USAGE}`];
 }
 
@@ -47,5 +49,6 @@ export async function runCommand(host: Host, observer: Observer, pane: Pane, wor
     `That failed: ${toLabel(reasonOf(error))}`,
   ]);
   await observer.announceNow();
-  return lines;
+  // The model reads a command's output too.
+  return lines.map(withoutTags);
 }

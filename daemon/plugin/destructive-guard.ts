@@ -2,7 +2,7 @@
 
 import { describeClaudeCall, shellCommandOf } from "../../probes/clients/claude-code/tools.ts";
 import { judgeDestructive, needsPlace } from "../../probes/guard/destructive.ts";
-import { addWork, type EarlierWork } from "../../probes/guard/earlier-work.ts";
+import { addWork } from "../../probes/guard/earlier-work.ts";
 import { gitArguments, type Machine, type Place } from "../../probes/guard/machine.ts";
 import type { Ruling } from "../../probes/guard/question.ts";
 import type { CallDescription } from "../../probes/session/facts.ts";
@@ -24,7 +24,6 @@ function machineOf(host: Host): Machine {
 }
 
 export class DestructiveGuard {
-  private readonly earlier: EarlierWork = { made: [], moved: [] };
   /** What each running call will have made, should it succeed. */
   private readonly making = new Map<string, string[]>();
   private environment?: ReturnType<Host["environment"]>;
@@ -38,23 +37,30 @@ export class DestructiveGuard {
     input: Json,
     bypassesPermissions: boolean,
   ): Promise<Ruling | undefined> {
-    const { setup, settingsReader } = this.recorder;
+    const { setup, earlierWork } = this.recorder;
     if (issued.effect === "read" || !setup.guards.includes("destructive")) return undefined;
     // Mending the settings ends the questions about them at once.
-    if (settingsReader.guard.settingsFault) await this.recorder.refreshSettings(host);
-    const settings = settingsReader.guard;
-    const call = settings.rules.length > 0 ? describeClaudeCall(issued.tool, input, settings.rules) : issued;
-    const circumstances = { ...settings, bypassesPermissions, command: shellCommandOf(call.tool, input) };
+    if (this.recorder.settings.guardFault) await this.recorder.refreshSettings(host);
+    const { effectRules: rules, guard: scope, guardFault: settingsFault } = this.recorder.settings;
+    const call = rules.length > 0 ? describeClaudeCall(issued.tool, input, rules) : issued;
+    const circumstances = {
+      rules,
+      scope,
+      settingsFault,
+      bypassesPermissions,
+      command: shellCommandOf(call.tool, input),
+    };
     const place = needsPlace(call, circumstances) ? await this.placeOf(host) : undefined;
-    const judgement = judgeDestructive(call, { ...circumstances, place, earlier: () => this.earlier });
+    const judgement = judgeDestructive(call, { ...circumstances, place, earlier: () => earlierWork });
     const { ruling, work } = await setup.deadlines.forDisk(judgement);
-    addWork(this.earlier, work, false);
+    addWork(earlierWork, work, false);
+    if (work.moved.length > 0) this.recorder.record(undefined, { event: "moved", moved: work.moved });
     this.making.set(id, work.made);
     return ruling;
   }
 
   ended(id: string, succeeded: boolean): void {
-    addWork(this.earlier, { made: this.making.get(id) ?? [], moved: [] }, succeeded);
+    addWork(this.recorder.earlierWork, { made: this.making.get(id) ?? [], moved: [] }, succeeded);
     this.making.delete(id);
   }
 

@@ -4,13 +4,19 @@ import type { Json } from "../../probes/util/json.ts";
 
 export interface Files {
   exists(path: string): Promise<boolean>;
+  /** Rejects when there is no such file. */
+  size(path: string): Promise<number>;
   read(path: string): Promise<string>;
-  /** Replaces the whole file. There is no way to append. */
-  write(path: string, content: string): Promise<void>;
+  /** Replaces the whole file, and not in one step. There is no way to append. */
+  write(path: string, content: string): Promise<unknown>;
+  /** In an older client the first rejects, and the second empties a file that is there. */
+  rename(from: string, to: string): Promise<void>;
+  createIfAbsent(path: string): Promise<unknown>;
+  clientVersion(): Promise<string>;
+  run(argv: string[]): Promise<{ exitCode: number; stdout: string }>;
 }
 
 export interface Host extends Files {
-  run(argv: string[]): Promise<{ exitCode: number; stdout: string }>;
   environment(): Promise<Readonly<Record<string, string | undefined>>>;
   /** With every link followed. It may also reject where there is no such file. */
   realPath(path: string): Promise<string | undefined>;

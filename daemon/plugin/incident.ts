@@ -6,6 +6,7 @@ import { displayName } from "../../probes/clients/models.ts";
 import { shellCommand } from "../../probes/commands/shell.ts";
 import { probeOf } from "../../probes/detectors/list.ts";
 import { journalStem } from "../../probes/journals/journal.ts";
+import { lastAcknowledged, openFindings, standingOf } from "../../probes/reports/attention.ts";
 import { readDiskState, renderHandover } from "../../probes/reports/handover.ts";
 import {
   type AgentDetail,
@@ -14,6 +15,7 @@ import {
   type SessionDetail,
 } from "../../probes/reports/session-detail.ts";
 import { reportSession } from "../../probes/reports/session-report.ts";
+import { factsOfKind } from "../../probes/session/facts.ts";
 import { text } from "../../probes/util/json.ts";
 import { plural, sanitize, toLabel } from "../../probes/util/text.ts";
 import { latestSummaries, modelNow } from "../../probes/wording.ts";
@@ -27,8 +29,10 @@ export interface Extra {
   kind: "agent" | Job["kind"];
   line: string;
   isLive: boolean;
-  /** The operator has not yet stopped it or kept it. */
+  /** Another has its task, and the operator has not yet stopped it or kept it. */
   isOpen: boolean;
+  /** The other's task only resembles its own. */
+  isLikely?: boolean;
 }
 
 export interface Incident {
@@ -36,6 +40,9 @@ export interface Incident {
   models: string[];
   extras: Extra[];
   calls: string[];
+  /** The ids of the open findings that all this tells of. */
+  open: string[];
+  canUndo: boolean;
 }
 
 const CALLS_LISTED = 10;
@@ -49,6 +56,7 @@ export function detailOf({ recorder }: Observer): SessionDetail {
 function extraAgent(
   { id, label, model, cost, running, extra, handled }: AgentDetail,
   status: string | undefined,
+  isLikely: boolean,
 ): Extra {
   const isLive = status === undefined ? running : LIVE_STATES.includes(status);
   const state = handled === "stopped" || status === "killed" ? "stopped" : (status ?? (running ? "running" : "ended"));
@@ -57,20 +65,28 @@ function extraAgent(
   const parts = [
     state,
     !extra && "the only one on its task",
+    extra && isLikely && "its twin's task may differ",
     handled === "kept" && "kept as a cross-check",
     model && displayName(model),
     spent,
   ];
   const line = `Agent "${label}" ${id}: ${parts.filter(Boolean).join(", ")}`;
-  return { id, kind: "agent", line, isLive, isOpen: extra && !handled && status !== "killed" };
+  return { id, kind: "agent", line, isLive, isLikely, isOpen: extra && !handled && status !== "killed" };
 }
 
-/** Of two jobs that do the same, the session knows only of the second. */
-function extraJob({ id: callId, label, tool }: CallDetail, twice: boolean, { jobs }: Observer): Extra[] {
-  const job = jobs.of(callId);
+/** Of two jobs that do the same, the session knows only of the second. The first is extra while the second is live. */
+function extraJob({ id: callId, label, tool }: CallDetail, twin: CallDetail | undefined, { jobs }: Observer): Extra[] {
+  const [job, isOpen] = [jobs.of(callId), twin !== undefined && jobs.of(twin.id) !== undefined];
   const what = job?.kind === "command" ? "Background command" : "Scheduled job";
-  const why = twice ? "started twice, still live" : "unrecorded, still live";
-  return job ? [{ ...job, line: `${what} "${label || tool}" ${job.id}: ${why}`, isLive: true, isOpen: true }] : [];
+  const why = isOpen ? "started twice, still live" : "unrecorded, still live, the only one on its task";
+  return job
+    ? [{ ...job, line: `${what} "${label || tool}" ${job.id}: ${why}`, isLive: true, isOpen, isLikely: twin?.likely }]
+    : [];
+}
+
+/** Those that can be stopped together with no work lost. */
+export function safeToStop({ extras }: Incident): Extra[] {
+  return extras.filter(({ isLive, isOpen, isLikely }) => isLive && isOpen && !isLikely);
 }
 
 export async function readIncident(host: Host, observer: Observer): Promise<Incident> {
@@ -78,28 +94,35 @@ export async function readIncident(host: Host, observer: Observer): Promise<Inci
   const detail = detailOf(observer);
   const { findings, agentList, callList, agents } = detail;
   const warnings = findings.filter(({ severity }) => severity !== "info");
-  const inSection = (section: string) => warnings.filter(({ kind }) => probeOf(kind)?.section === section);
-  const repeated = new Set(callList.map(({ repeats }) => repeats));
+  const inSection = (section?: string) => warnings.filter(({ kind }) => probeOf(kind)?.section === section);
+  const repeated = new Map(callList.map((call) => [call.repeats, call]));
   const calls = inSection("calls").filter(({ callId }) => !repeated.has(callId ?? ""));
   const count =
     agents.ran > agents.recorded ? ` ${plural(agents.ran, "agent")} ran, the session knows of ${agents.recorded}.` : "";
+  const likely = new Set<string | null>();
+  for (const it of agentList) if (it.likely || likely.has(it.parent)) likely.add(it.id);
   const extras = [
-    ...agentList.filter(({ extra, recorded }) => extra || !recorded).map((it) => extraAgent(it, statuses.get(it.id))),
+    ...agentList
+      .filter(({ extra, recorded, twinId }) => extra || !recorded || twinId)
+      .map((it) => extraAgent(it, statuses.get(it.id), likely.has(it.id))),
     ...callList
       .filter(({ id, recorded }) => repeated.has(id) || !recorded)
-      .flatMap((it) => extraJob(it, repeated.has(it.id), observer)),
+      .flatMap((it) => extraJob(it, repeated.get(it.id), observer)),
   ];
+  const standing = standingOf(observer.recorder.live.evaluate());
   return {
     headline: sanitize(`Model: ${modelNow(detail)}.${warnings.length === 0 ? " Nothing to report." : count}`),
     models: [
       ...latestSummaries(inSection("models")),
-      ...inSection("agents").map((it, _, all) => withNotes(it, all)),
+      ...[...inSection("agents"), ...inSection()].map((it, _, all) => withNotes(it, all)),
     ].map(sanitize),
     extras: extras.map((extra) => ({ ...extra, line: sanitize(extra.line) })),
     calls: [
       ...(calls.length > CALLS_LISTED ? [`After ${plural(calls.length - CALLS_LISTED, "earlier one")}:`] : []),
       ...calls.slice(-CALLS_LISTED).map(({ summary }) => sanitize(summary)),
     ],
+    open: openFindings(standing).map(({ id }) => id),
+    canUndo: lastAcknowledged(standing).length > 0 || agentList.some(({ handled }) => handled === "kept"),
   };
 }
 
@@ -119,9 +142,32 @@ export function keepExtra({ recorder }: Observer, { id }: Extra): string {
   return `Kept ${id} as a cross-check.`;
 }
 
-export function acknowledge({ recorder }: Observer): string {
-  recorder.record(undefined, { event: "ack" });
-  return "Acknowledged. The status line stays clear until something new happens.";
+/** `seen` are the ids of the findings that the operator has been shown. */
+export function acknowledge({ recorder }: Observer, seen: readonly string[]): string {
+  const open = openFindings(standingOf(recorder.live.evaluate()));
+  const findings = open.map(({ id }) => id).filter((id) => seen.includes(id));
+  recorder.record(undefined, { event: "ack", findings });
+  const left = open.length - findings.length;
+  return `Acknowledged ${plural(findings.length, "finding")}. ${left > 0 ? `Still open, as it has only just come: ${left}.` : "The status line stays clear until something new happens."}`;
+}
+
+/** Takes back the latest acknowledgement, or the latest choice to keep an agent. */
+export function undo({ recorder }: Observer): string {
+  const evaluation = recorder.live.evaluate();
+  const standing = standingOf(evaluation);
+  const findings = lastAcknowledged(standing).map(({ id }) => id);
+  const acknowledgedAt = standing.acknowledgements.findLast((it) => it.findings?.includes(findings[0] ?? ""))?.at ?? 0;
+  const [kept] = [...evaluation.session.threads.values()]
+    .flatMap(({ id, facts }) => (id === null ? [] : factsOfKind(facts, "ack").slice(-1)))
+    .filter(({ undone, order }) => !undone && order > acknowledgedAt)
+    .sort((a, b) => b.order - a.order);
+  if (kept?.thread) {
+    recorder.record(kept.thread, { event: "unack" });
+    return `${kept.thread} is no longer kept.`;
+  }
+  if (findings.length === 0) return "There is nothing to undo.";
+  recorder.record(undefined, { event: "unack", findings });
+  return `Opened ${plural(findings.length, "finding")} again.`;
 }
 
 /** The file is beside the journal, so that `prune` removes both. */

@@ -26,7 +26,7 @@ export class Jobs {
   }
 
   takeNotification(words: string): void {
-    for (const ended of tasksEndedIn(words)) this.end(({ id }) => id === ended);
+    for (const ended of tasksEndedIn(words)) this.end(({ id }) => id === ended.id);
   }
 
   /** A schedule ends with no word, as when it fires once. */

@@ -101,7 +101,8 @@ export class Observer {
   /** Returns why the guard stopped the turn, if it did. */
   async turnEnd(host: Host, turn: Json): Promise<string | undefined> {
     const agent = name(turn.agentId);
-    if (agent) this.recorder.record(agent, { event: "agent-stop", stopped: flag(turn.isAborted === true) });
+    const failed = flag(turn.reason === "refusal" || turn.reason === "error" || this.stops.has(agent));
+    if (agent) this.recorder.record(agent, { event: "agent-stop", stopped: flag(turn.isAborted === true), failed });
     else [this.turnId, this.shownModel] = [undefined, await host.model()];
     await Promise.all([this.recorder.flush(), this.lookOutside(host)]);
     await this.faults.attempt(host, "report to the parent session", () => this.children.reportToParent(host));
@@ -166,7 +167,7 @@ export class Observer {
     await Promise.all([
       recorder.refreshSettings(host),
       this.faults.attempt(host, "read child sessions' reports", () => this.children.readChildren(host)),
-      this.announcer.isWarning && recorder.readAcknowledgements(),
+      this.announcer.hasWarned && recorder.readAcknowledgements(),
     ]);
   }
 
@@ -221,7 +222,7 @@ export class Observer {
   private newNote(agent: string | undefined): string | undefined {
     const { live, settings } = this.recorder;
     const told = this.notes.get(agent);
-    if (!settings.tellModel || !live.hasIncident || told?.revision === live.revision) return undefined;
+    if (settings.tellModel === false || !live.hasIncident || told?.revision === live.revision) return undefined;
     const note = noteFor(live.evaluate().session, agent ?? null);
     this.notes.set(agent, { text: note ?? told?.text, revision: live.revision });
     return note === told?.text ? undefined : note;

@@ -1,5 +1,6 @@
 /** Draws `/swapwatch`. Each action has a key, and a button for the mouse. */
 
+import { SeenFindings } from "../../probes/reports/seen.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { toLabel } from "../../probes/util/text.ts";
 import type { Client } from "./client-api.ts";
@@ -11,7 +12,9 @@ import {
   keepExtra,
   prepareHandover,
   readIncident,
+  safeToStop,
   stopExtra,
+  undo,
 } from "./incident.ts";
 import type { Observer } from "./observer.ts";
 
@@ -22,16 +25,19 @@ const FIXED_ROWS = 9;
 export class Pane {
   /** What the last action came to. */
   private outcome = "";
+  private seen = new SeenFindings();
 
   /** False where the client has no screen. */
   async open(host: Host, { models, extras, calls }: Incident): Promise<boolean> {
-    this.outcome = "";
+    [this.outcome, this.seen] = ["", new SeenFindings()];
     if (!(await host.hasScreen())) return false;
     return (await host.openPane(FIXED_ROWS + models.length + 2 * extras.length + calls.length)).isPlaced;
   }
 
   async draw(host: Host, observer: Observer, { Box, Text, Button }: Elements): Promise<unknown> {
-    const { headline, models, extras, calls } = await readIncident(host, observer);
+    const incident = await readIncident(host, observer);
+    const { headline, models, extras, calls, open, canUndo } = incident;
+    this.seen.show(open, performance.now());
     const line = (words: string, style = {}): unknown => Text({ ...style, children: words });
     const column = (children: unknown[], layout = {}): unknown => Box({ flexDirection: "column", ...layout, children });
     const row = (children: unknown[], layout = {}): unknown =>
@@ -58,8 +64,14 @@ export class Pane {
       ];
       return column([line(extra.line), row(actions, { marginLeft: 2 })]);
     };
-    const running = extras.filter(({ isLive, isOpen }) => isLive && isOpen);
-    const stopAll = async (): Promise<string> => (await Promise.all(running.map(stop))).join(" ");
+    const running = safeToStop(incident);
+    const stopAll = async (): Promise<string> => {
+      // A twin may have failed since this was drawn.
+      const still = safeToStop(await readIncident(host, observer)).filter(({ id }) =>
+        running.some((it) => it.id === id),
+      );
+      return (await Promise.all(still.map(stop))).join(" ");
+    };
     return column([
       line(headline, { bold: true }),
       ...models.map((words) => line(words)),
@@ -71,7 +83,8 @@ export class Pane {
       row(
         [
           ...(running.length > 0 ? [button("stop", "Stop all extras", "s", stopAll)] : []),
-          button("ack", "Acknowledge", "a", () => acknowledge(observer)),
+          button("ack", "Acknowledge", "a", () => acknowledge(observer, this.seen.at(performance.now()))),
+          ...(canUndo ? [button("undo", "Undo", "u", () => undo(observer))] : []),
           button("handover", "Handover", "h", () => prepareHandover(host, observer)),
           line("Esc closes", { dimColor: true }),
         ],

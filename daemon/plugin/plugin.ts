@@ -1,15 +1,17 @@
 /** The plugin for the life of the client's process, in which `/clear` and `/resume` start one session after another. */
 
-import { flag, path } from "../../probes/util/json.ts";
+import { flag, type Json, path } from "../../probes/util/json.ts";
 import { VERSION } from "../version.ts";
+import { UNDECIDED } from "./call-guards.ts";
 import { Deadlines } from "./deadlines.ts";
 import { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
+import { LiveSettings } from "./live-settings.ts";
 import { Observer } from "./observer.ts";
-import type { PluginOptions } from "./options.ts";
+import { asksAboutCalls, type PluginOptions } from "./options.ts";
 import { Recorder } from "./recorder.ts";
-import { SettingsReader } from "./settings-reader.ts";
 import { type Setup, setUp } from "./start.ts";
+import { Unfollowed } from "./unfollowed.ts";
 
 const TICK_MS = 2000;
 
@@ -20,7 +22,10 @@ export class Plugin {
   private readonly deadlines = new Deadlines();
   private isLooking = false;
   private wasCleared = false;
-  private setup?: Promise<Setup | undefined>;
+  private readonly unfollowed = new Unfollowed();
+  private isTicking = false;
+  /** Null where the plugin stays idle. */
+  private setup?: Setup | null;
   private observer?: Promise<Observer | undefined>;
 
   constructor(private readonly options: PluginOptions) {}
@@ -33,11 +38,35 @@ export class Plugin {
   ): Promise<Result | undefined> {
     return this.faults.attempt(host, task, async () => {
       this.observer ??= this.faults.attempt(host, "start", () => this.start(host));
-      const observer = await this.observer;
+      const starting = this.observer;
+      const observer = await starting;
+      // The next event tries again.
+      if (!observer && this.observer === starting) this.observer = undefined;
       const result = observer && (await work(observer));
       observer?.announceSoon();
       return result;
     });
+  }
+
+  /** False when the request must not be sent. */
+  async request(host: Host, step: Json): Promise<boolean> {
+    const maySend = await this.handle(host, "follow a request", (it) => it.request(host, step));
+    if (maySend !== undefined || this.setup === null || !this.options.guards.includes("switch")) return maySend ?? true;
+    const stop = await this.unfollowed.holdRequest(host, step);
+    if (stop) host.log(`${stop} Stopped by the switch guard.`);
+    return !stop;
+  }
+
+  /** Returns why the call must not run, if it must not. */
+  async call(host: Host, call: Json): Promise<string | undefined> {
+    const followed = await this.handle(host, "follow a call", async (it) => ({ stop: await it.call(host, call) }));
+    if (this.setup !== null) this.unfollowed.noteCall(call, followed !== undefined);
+    return followed?.stop;
+  }
+
+  async questionAbout(host: Host, callId: unknown): Promise<string | undefined> {
+    const question = await this.current?.calls.questionAbout(host, callId);
+    return question ?? (this.unfollowed.hasCall(callId) && asksAboutCalls(this.options) ? UNDECIDED : undefined);
   }
 
   async endSession(host: Host, reason: unknown): Promise<void> {
@@ -63,11 +92,12 @@ export class Plugin {
   }
 
   private async start(host: Host): Promise<Observer | undefined> {
-    if (!this.setup) this.keepTicking(host);
-    this.setup ??= setUp(host, this.options, this.deadlines);
-    const setup = await this.setup;
+    if (!this.isTicking) this.keepTicking(host);
+    this.isTicking = true;
+    if (this.setup === undefined) this.setup = (await setUp(host, this.options, this.deadlines)) ?? null;
+    const { setup } = this;
     if (!setup) return undefined;
-    const settings = new SettingsReader(setup, this.faults);
+    const settings = new LiveSettings(setup);
     const [id, project] = await Promise.all([host.sessionId(), host.folder(), settings.refresh(host)]);
     const recorder = new Recorder(host, id, setup, settings, this.faults);
     const resumed = (await recorder.restore()) || (await host.prompts()) > 0;
@@ -79,6 +109,7 @@ export class Plugin {
       plugin: VERSION,
       parent: setup.parent,
     });
+    this.unfollowed.recordIn(recorder);
     await this.faults.attempt(host, "name the session to its shell", () => host.nameSessionToShell(id));
     const observer = new Observer(host, recorder, this.faults);
     if (resumed) observer.announcer.update(true);

@@ -1,13 +1,14 @@
 /** One session as the plugin sees it. Each event goes to the journal, and into the session that the guards read. */
 
 import { type PluginEvent, ThreadTracker } from "../../probes/clients/claude-code/plugin-events.ts";
+import { addWork, type EarlierWork, workInJournal } from "../../probes/guard/earlier-work.ts";
 import { JOURNAL_VERSION } from "../../probes/journals/journal.ts";
-import type { SessionSettings } from "../config/session-settings.ts";
+import type { Settings } from "../config/parse-settings.ts";
 import type { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
 import { JournalSegments } from "./journal-segments.ts";
 import { LiveSession } from "./live-session.ts";
-import type { SettingsReader } from "./settings-reader.ts";
+import type { LiveSettings } from "./live-settings.ts";
 import type { Setup } from "./start.ts";
 
 /** A busy machine can make a write slow, which is no fault, and no reason to hold up a call. */
@@ -18,10 +19,11 @@ const WRITE_DELAY_MS = 250;
 
 export class Recorder {
   readonly live: LiveSession;
+  readonly earlierWork: EarlierWork = { made: [], moved: [] };
   private readonly journal: JournalSegments;
   private readonly threads = new Map<string | undefined, ThreadTracker>();
   private latest = 0;
-  private acknowledgementsRead = 0;
+  private readonly acknowledgementsRead = new Set<unknown>();
   private isWriteDue = false;
   /** A write is slow. It goes on, the entries stay queued, and nothing waits for it. */
   private isStalled = false;
@@ -30,19 +32,19 @@ export class Recorder {
     private readonly host: Host,
     readonly id: string,
     readonly setup: Setup,
-    readonly settingsReader: SettingsReader,
+    private readonly liveSettings: LiveSettings,
     private readonly faults: Faults,
   ) {
-    this.live = new LiveSession(id, settingsReader.session);
+    this.live = new LiveSession(id, liveSettings.current);
     this.journal = new JournalSegments(host, setup.journals, id);
   }
 
-  get settings(): SessionSettings {
-    return this.settingsReader.session;
+  get settings(): Settings {
+    return this.liveSettings.current;
   }
 
   async refreshSettings(host: Host): Promise<void> {
-    await this.settingsReader.refresh(host);
+    await this.liveSettings.refresh(host);
     this.live.useSettings(this.settings);
   }
 
@@ -53,8 +55,9 @@ export class Recorder {
       for (let number = 1; ; number++) {
         const entries = await this.setup.deadlines.forDisk(this.journal.read(number));
         if (!entries) return;
-        found = true;
+        found ||= entries.length > 0;
         for (const entry of entries) this.live.add(entry);
+        addWork(this.earlierWork, { ...workInJournal(entries), made: [] }, true);
       }
     });
     await this.readAcknowledgements();
@@ -65,8 +68,10 @@ export class Recorder {
   async readAcknowledgements(): Promise<void> {
     await this.faults.attempt(this.host, "read this session's acknowledgements", async () => {
       const entries = await this.setup.deadlines.forDisk(this.journal.readAcknowledgements());
-      for (const entry of entries.slice(this.acknowledgementsRead)) this.live.add(entry);
-      this.acknowledgementsRead = entries.length;
+      for (const entry of entries.filter(({ at }) => !this.acknowledgementsRead.has(at))) {
+        this.acknowledgementsRead.add(entry.at);
+        this.live.add(entry);
+      }
     });
   }
 

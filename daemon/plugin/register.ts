@@ -16,7 +16,11 @@ function hostOf($: Client, timeLeft = (): number => 0): Host {
     timeLeft,
     exists: (path) => $.fs.exists(path),
     read: (path) => $.fs.read(path),
+    size: async (path) => (await $.fs.stat(path, {})).size,
     write: (path, content) => $.fs.write(path, content),
+    rename: async (from, to) => $.fs.rename(from, to),
+    createIfAbsent: (path) => $.fs.write(path, "", { ifVersion: 0 }),
+    clientVersion: async () => (await $.session.version()).version,
     realPath: async (path) => (await $.fs.stat(path, { resolve: true })).realPath,
     isLink: async (path) => (await $.fs.stat(path, {}).catch(() => undefined))?.isLink === true,
     list: async (folder) => (await $.fs.list(folder)).map((entry) => entry.name),
@@ -76,7 +80,7 @@ export function register(on: On, values: Json): void {
       $.command.register({
         name: "swapwatch",
         description: "Show model switches, extra agents and repeated calls, and deal with them",
-        argumentHint: "[stop|keep [ID] | ack | handover]",
+        argumentHint: "[stop|keep [ID] | ack | undo | handover]",
         immediate: true,
       }),
     );
@@ -123,7 +127,7 @@ export function register(on: On, values: Json): void {
   on("turn.step", async function* ($, e, next) {
     const host = hostOf($, () => next.budget.remainingMs);
     // An answer of our own would be recorded as the model's, so a held request yields nothing.
-    if ((await plugin.handle(host, "follow a request", (it) => it.request(host, e))) === false)
+    if (!(await plugin.request(host, e)))
       return { turnId: e.turnId, index: e.index, answer: "", toolUses: [], stopReason: null, usage: null };
     const thread = plugin.current?.recorder.thread(name(e.agentId));
     const stream = next(e);
@@ -148,28 +152,25 @@ export function register(on: On, values: Json): void {
   );
 
   on("tool.call", async ($, e, next) => {
-    // A plugin's own call is no part of the conversation.
-    if (next.origin.plugin !== "engine") return next(e);
+    // A plugin's own call is no part of the conversation. The calls of an agent that it started have its origin too.
+    if (next.origin.plugin !== "engine" && text(e.tool_use_id)?.startsWith("toolu_plugin_")) return next(e);
     const host = hostOf($, () => next.budget.remainingMs);
-    const stop = await plugin.handle(host, "follow a call", (it) => it.call(host, e));
+    const stop = await plugin.call(host, e);
     const outcome = stop ? { deny: `swapwatch: ${stop}` } : await next(e);
     const notes = await plugin.handle(host, "follow a result", (it) => it.result(host, e, outcome));
     return withContext(outcome, notes);
   });
 
-  const questionAbout = (host: Host, e: Json): Promise<string | undefined> | undefined =>
-    plugin.current?.calls.questionAbout(host, e.tool_use_id);
-
   // Auto mode may answer a question from `tool.check`, or leave its reason out, but not one from here.
   if (asksAboutCalls(options))
     on("classic.PreToolUse", async ($, e, next) => {
-      const [verdict, ask] = await Promise.all([next(e), questionAbout(hostOf($), e)]);
+      const [verdict, ask] = await Promise.all([next(e), plugin.questionAbout(hostOf($), e.tool_use_id)]);
       const { allow: _allow, ...rest } = verdict;
       return ask && verdict.deny === undefined ? { ...rest, ask } : verdict;
     });
 
   on("tool.check", async ($, e, next) => {
-    const [verdict, reason] = await Promise.all([next(e), questionAbout(hostOf($), e)]);
+    const [verdict, reason] = await Promise.all([next(e), plugin.questionAbout(hostOf($), e.tool_use_id)]);
     await plugin.current?.calls.checked(e.tool_use_id, !reason && verdict.decision === "allow");
     return withQuestion(verdict, reason);
     // The client skips a hook that runs out of time, and would let the call through.

@@ -3,6 +3,7 @@
 import { displayName } from "../../probes/clients/models.ts";
 import type { Ruling } from "../../probes/guard/question.ts";
 import { type Hold, judgeSwitch, switchId } from "../../probes/guard/switch.ts";
+import { withoutTags } from "../../probes/util/text.ts";
 import type { Faults } from "./faults.ts";
 import { delay, type Host } from "./host.ts";
 import type { Recorder } from "./recorder.ts";
@@ -11,6 +12,12 @@ const STOP = "Stop here";
 const LOOK_AGAIN_MS = 500;
 /** The client skips a hook that runs out of time, and would send the request. A question of its own costs it none. */
 const SPARE_MS = 3000;
+
+/** Anything but the answer to go on is a stop, as is having nobody to ask. */
+export async function askToGoOn(host: Host, reason: string, model: string): Promise<boolean> {
+  const goOn = `Go on with ${displayName(model)}`;
+  return (await host.ask(`${reason} ${goOn}?`, [STOP, goOn]).catch(() => STOP)) === goOn;
+}
 
 export class SwitchGuard {
   /** The questions that are open, by model. */
@@ -37,7 +44,9 @@ export class SwitchGuard {
       this.open.set(to, answer);
       if (await answer) return undefined;
     }
-    return `${reason} Stopped by the switch guard: nothing works on ${displayName(to)} until the operator agrees to it.`;
+    return withoutTags(
+      `${reason} Stopped by the switch guard: nothing works on ${displayName(to)} until the operator agrees to it.`,
+    );
   }
 
   private judge(host: Host, agent: string | undefined, model: string): Hold | undefined {
@@ -49,7 +58,6 @@ export class SwitchGuard {
     }
   }
 
-  /** Anything but the answer to go on is a stop, as is having nobody to ask. */
   private async ask(host: Host, agent: string | undefined, { to, reason }: Hold): Promise<boolean> {
     const { recorder } = this;
     const { background } = recorder.setup;
@@ -57,10 +65,9 @@ export class SwitchGuard {
       const callId = switchId(to, recorder.now());
       recorder.record(agent, { event: "guard", rule: "switch", callId, decision, reason, background });
     };
-    const goOn = `Go on with ${displayName(to)}`;
     record("ask");
-    const answer = await host.ask(`${reason} ${goOn}?`, [STOP, goOn]).catch(() => STOP);
-    record(answer === goOn ? "skipped" : "deny");
-    return answer === goOn;
+    const goesOn = await askToGoOn(host, reason, to);
+    record(goesOn ? "skipped" : "deny");
+    return goesOn;
   }
 }

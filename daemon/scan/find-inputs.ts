@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { isUnfinishedWrite } from "../../probes/journals/journal.ts";
 import { codeOf, reasonOf, UserError } from "../../probes/util/errors.ts";
 import { identityOf, isToolOutputFolder, type WalkOptions, walkTree } from "../files/walk.ts";
 
@@ -52,7 +53,9 @@ export function findInputs(paths: readonly string[]): Inputs {
       if (seen.has(identityOf(path, stats))) continue;
       seen.add(identityOf(path, stats));
       const named = isGiven && path === root;
-      if (stats.isFile() || named) inputs.files.push({ path, bytes: stats.size, named, isFile: stats.isFile() });
+      if (isUnfinishedWrite(path, stats.size))
+        inputs.skipped.push({ file: path, reason: "an unfinished write of a journal" });
+      else if (stats.isFile() || named) inputs.files.push({ path, bytes: stats.size, named, isFile: stats.isFile() });
       else inputs.skipped.push({ file: path, reason: "not a regular file" });
     }
   }

@@ -2,7 +2,7 @@
 
 import type { SessionFacts } from "../../probes/reports/runs.ts";
 import type { Part } from "../../probes/reports/split-runs.ts";
-import { type Fact, seenBy } from "../../probes/session/facts.ts";
+import { type Fact, isActivity, seenBy } from "../../probes/session/facts.ts";
 import { canNameSession, modelAtFork, moveFacts } from "../../probes/session/lineage.ts";
 import { mergeInto } from "../../probes/session/merge.ts";
 import { assignOwners, canBeCopied } from "../../probes/session/ownership.ts";
@@ -116,6 +116,8 @@ export function joinSessions(readings: readonly Reading[]): JoinedSession[] {
     markCutOff(session);
     if (session.readings.size > 1) session.parts = partsOf(session);
   }
-  // An agent's meta file names its session only by its folder, and is no run by itself.
-  return [...sessions.values()].filter((session) => [...session.facts.values()].some((fact) => fact.kind !== "agent"));
+  // An agent's meta file names its session only by its folder, and is no run by itself. Nor is an acknowledgement.
+  return [...sessions.values()].filter((session) =>
+    [...session.facts.values()].some((fact) => fact.kind !== "agent" && isActivity(fact)),
+  );
 }

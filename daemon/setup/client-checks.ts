@@ -16,7 +16,7 @@ import { isEmbedded, readStatusLineCommand } from "./commands.ts";
 import { checkJournals } from "./journal-check.ts";
 import { hasAccess, runProgram } from "./programs.ts";
 import { readSettingsFile, type SettingsText, userSettingsPath } from "./settings-file.ts";
-import { installedGuards } from "./steps.ts";
+import { describeHookGuards } from "./steps.ts";
 
 const INSTALL = 'Run "swapwatch install".';
 
@@ -93,7 +93,7 @@ export function checkHooks(paths: Paths, folder: string, clientVersion: string |
   if (missing.length > 0) return warn(`missing for ${missing.join(", ")}`, INSTALL);
   const direct = hooks.find(({ files: [program] }) => program?.endsWith("/node"));
   if (direct) return warn(`they name ${direct.files[0]}, so they fail when an upgrade moves it`, INSTALL);
-  return ok(`${plural(hooks.length, "event")} in ${path}; guard: ${installedGuards(value).join(", ") || "off"}`);
+  return ok(`${plural(hooks.length, "event")} in ${path}; guard: ${describeHookGuards(value)}`);
 }
 
 export function checkStatusLine(paths: Paths, folder: string): CheckResult {

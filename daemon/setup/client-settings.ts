@@ -2,7 +2,6 @@
 
 import { type Json, object, objects, text } from "../../probes/util/json.ts";
 import { isEmbedded, readHookCommand, readStatusLineCommand } from "./commands.ts";
-import type { Receipt } from "./receipt.ts";
 
 /** The client gives up on a hook after this long, so that not even a hung disk can hold a session. */
 const HOOK_TIMEOUT_SECONDS = 10;
@@ -11,7 +10,6 @@ export interface Wanted {
   events: string[];
   hookCommand: string;
   statusLineCommand(own: string | undefined): string;
-  pauseOnFlag: boolean;
 }
 
 function allHooks(settings: Json): { event: string; command: unknown }[] {
@@ -78,11 +76,11 @@ export function withSwapwatch(settings: Json, wanted: Wanted): Json {
   const own = ownStatusLine(settings);
   const command = isEmbedded(own) ? own : wanted.statusLineCommand(own);
   const statusLine = { type: "command", ...object(settings.statusLine), command };
-  return { ...settings, hooks, statusLine, ...(wanted.pauseOnFlag && { switchModelsOnFlag: false }) };
+  return { ...settings, hooks, statusLine };
 }
 
 /** `original` is what the settings were before `install`, as far as that is known. */
-export function withoutSwapwatch(settings: Json, original: Json, paused: Receipt["paused"]): Json {
+export function withoutSwapwatch(settings: Json, original: Json): Json {
   let result = settings;
   if (installedHooks(settings).length > 0) {
     const hooks = withoutOurHooks(object(settings.hooks), object(original.hooks), () => false);
@@ -92,6 +90,10 @@ export function withoutSwapwatch(settings: Json, original: Json, paused: Receipt
   const ours = readStatusLineCommand(statusLine.command);
   if (ours)
     result = withKey(result, "statusLine", ours.own === undefined ? undefined : { ...statusLine, command: ours.own });
-  const stillOurs = paused && settings.switchModelsOnFlag === false;
-  return stillOurs ? withKey(result, "switchModelsOnFlag", paused.was) : result;
+  return result;
+}
+
+/** `was` is the value that the pause replaced. */
+export function withoutPause(settings: Json, was: unknown): Json {
+  return settings.switchModelsOnFlag === false ? withKey(settings, "switchModelsOnFlag", was) : settings;
 }

@@ -1,9 +1,12 @@
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { CLIENTS } from "../../probes/clients/list.ts";
 import { UserError } from "../../probes/util/errors.ts";
+import { wordSettingsFault } from "../config/last-good.ts";
+import type { Settings } from "../config/parse-settings.ts";
 import { type Paths, transcriptRoots } from "../config/paths.ts";
-import { loadSettings, type Settings } from "../config/settings.ts";
+import { readSettings } from "../config/settings.ts";
 import { readOrEmpty } from "../files/text.ts";
+import { describeStateSize, measureState } from "../state-size.ts";
 import { askDaemon } from "../status.ts";
 import { type Check, type CheckResult, fail, ok } from "./check.ts";
 import { checkHooks, checkStatusLine, checkSwitching, checkVersions } from "./client-checks.ts";
@@ -36,7 +39,8 @@ export async function examine(paths: Paths, folder: string): Promise<Check[]> {
   let settings: Settings | undefined;
   const checks: Record<string, () => CheckResult | Promise<CheckResult>> = {
     async settings() {
-      settings = await loadSettings(paths);
+      settings = await readSettings(paths);
+      if (settings.fault) throw new UserError(wordSettingsFault(settings) ?? "");
       return ok(settings.file ?? "the defaults");
     },
     daemon: async () => checkDaemon(await answer, installation),
@@ -44,6 +48,8 @@ export async function examine(paths: Paths, folder: string): Promise<Check[]> {
     ...(plugin && { plugin: () => checkPlugin(paths, folder, installation, versions.get(claudeCode)) }),
     hooks: () => (plugin ? ok("none needed, with the plugin") : checkHooks(paths, folder, versions.get(claudeCode))),
     "status line": () => (plugin ? ok("the plugin has its own") : checkStatusLine(paths, folder)),
+    state: () =>
+      ok(`${paths.state} holds ${describeStateSize(measureState(paths))}; "swapwatch prune" deletes old sessions`),
     desktop: () => checkDesktop(daemon, settings?.desktop !== false),
     node: () => checkNode(installation),
     sqlite: checkSqlite,

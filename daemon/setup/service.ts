@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../probes/util/errors.ts";
 import { isUnlocked } from "../../store/lock.ts";
-import type { Paths } from "../config/paths.ts";
+import { type Paths, serviceLogPath } from "../config/paths.ts";
 import { statIfPresent } from "../files/walk.ts";
 import { pause } from "../hook/wait.ts";
 import { askDaemon, type DaemonStatus } from "../status.ts";
@@ -59,7 +59,7 @@ function control(argv: string[], log: string, retryForMs = 0): void {
 function launchd(paths: Paths, launch: Launch): Omit<Service, "variables"> {
   const file = join(paths.home, "Library/LaunchAgents", `${LAUNCHD_LABEL}.plist`);
   const domain = `gui/${process.getuid?.()}`;
-  const [target, log] = [`${domain}/${LAUNCHD_LABEL}`, join(paths.state, "daemon.log")];
+  const [target, log] = [`${domain}/${LAUNCHD_LABEL}`, serviceLogPath(paths.state)];
   const print = () => runProgram(["launchctl", "print", target]);
   return {
     manager: "launchd",

@@ -1,7 +1,17 @@
 /** Claude Code's settings file on disk. */
 
-import { constants, lstatSync, mkdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import {
+  constants,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  statSync,
+} from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { reasonOf, UserError } from "../../probes/util/errors.ts";
 import { isObject, type Json, object } from "../../probes/util/json.ts";
@@ -10,6 +20,9 @@ import type { Paths } from "../config/paths.ts";
 import { encodeLike, readTextIfPresent } from "../files/text.ts";
 import { writeAtomically } from "../files/write-atomically.ts";
 import { hasAccess } from "./programs.ts";
+
+const BACKUPS_KEPT = 5;
+const BACKUP_TIME = /\.backup-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z$/;
 
 export interface SettingsText {
   path: string;
@@ -54,6 +67,13 @@ export function makeFolder(folder: string): void {
   }
 }
 
+/** The oldest stays too, as it is the file from before the first install. */
+function removeOldBackups(path: string): void {
+  const isOurs = (name: string): boolean => name.startsWith(`${basename(path)}.backup-`) && BACKUP_TIME.test(name);
+  const backups = readdirSync(dirname(path)).filter(isOurs).sort();
+  for (const name of backups.slice(1, 1 - BACKUPS_KEPT)) rmSync(join(dirname(path), name), { force: true });
+}
+
 /** Returns where the old content went, if there was any. */
 export function writeSettingsFile({ path, source }: SettingsText, content: string): string | undefined {
   makeFolder(dirname(path));
@@ -68,5 +88,6 @@ export function writeSettingsFile({ path, source }: SettingsText, content: strin
   const original = readFileSync(target);
   writeAtomically(backup, original);
   writeAtomically(target, encodeLike(original, content), statSync(target).mode & 0o777);
+  removeOldBackups(path);
   return backup;
 }

@@ -11,7 +11,14 @@ import type { Paths } from "../config/paths.ts";
 import { prepareStateFolder } from "../config/state-files.ts";
 import { readOrEmpty } from "../files/text.ts";
 import { writeAtomically } from "../files/write-atomically.ts";
-import { installedHooks, ownStatusLine, type Wanted, withoutSwapwatch, withSwapwatch } from "./client-settings.ts";
+import {
+  installedHooks,
+  ownStatusLine,
+  type Wanted,
+  withoutPause,
+  withoutSwapwatch,
+  withSwapwatch,
+} from "./client-settings.ts";
 import { hookCommand, type Installation, readStatusLineCommand, statusLineCommand } from "./commands.ts";
 import { patchJson } from "./json-patch.ts";
 import { installedPlugin } from "./plugin-folder.ts";
@@ -31,12 +38,23 @@ export interface Choices {
   guards: GuardRule[];
   /** The plugin does the work, so the hooks and the status line segment come out. */
   usesPlugin: boolean;
-  pauseOnFlag: boolean;
+  hooksAreChosen: boolean;
+  /** Undefined leaves the setting as it is. */
+  pauseOnFlag?: boolean;
   clientVersion?: string;
 }
 
 export function installedGuards(settings: Json): GuardRule[] {
   return unique(installedHooks(settings).flatMap((hook) => hook.guards));
+}
+
+/** The hooks keep the `switch` guard's name for the plugin's return, and cannot run it. */
+export function describeHookGuards(settings: Json): string {
+  return (
+    installedGuards(settings)
+      .filter((rule) => rule !== "switch")
+      .join(", ") || "off"
+  );
 }
 
 function describeHookChanges(before: Json, after: Json): string[] {
@@ -49,7 +67,7 @@ function describeHookChanges(before: Json, after: Json): string[] {
     remove: had.filter((event) => !has.includes(event)),
   }).flatMap(([verb, events]) => (events.length > 0 ? [`${verb} swapwatch's hook for ${events.join(", ")}`] : []));
   if (lines.length === 0 || !fresh[0]) return lines;
-  return [...lines, `  which runs: ${fresh[0].command}`, `  guard: ${installedGuards(after).join(", ") || "off"}`];
+  return [...lines, `  which runs: ${fresh[0].command}`, `  guard: ${describeHookGuards(after)}`];
 }
 
 function describeChanges(before: Json, after: Json): string[] {
@@ -78,17 +96,17 @@ function settingsBefore(receipt: Receipt | undefined): Json {
 export function installSettings(paths: Paths, installation: Installation, choices: Choices): SetupStep[] {
   const path = userSettingsPath(paths);
   const { value } = readSettingsFile(path);
-  const { guards, usesPlugin, pauseOnFlag } = choices;
+  const { guards, usesPlugin, hooksAreChosen: isChosen, pauseOnFlag } = choices;
   const wanted: Wanted = {
     events: hookEventsFor(choices.clientVersion),
-    hookCommand: hookCommand(installation, { state: paths.state, settings: paths.settings, guards }),
+    hookCommand: hookCommand(installation, { state: paths.state, settings: paths.settings, guards, isChosen }),
     statusLineCommand: (own) => statusLineCommand(installation, paths.state, own),
-    pauseOnFlag,
   };
   const change = (settings: Json): Json => {
-    if (!usesPlugin) return withSwapwatch(settings, wanted);
-    const bare = withoutSwapwatch(settings, settingsBefore(readReceipt(paths.state, path)), undefined);
-    return pauseOnFlag ? { ...bare, switchModelsOnFlag: false } : bare;
+    const receipt = readReceipt(paths.state, path);
+    const changed = usesPlugin ? withoutSwapwatch(settings, settingsBefore(receipt)) : withSwapwatch(settings, wanted);
+    if (pauseOnFlag === undefined) return changed;
+    return pauseOnFlag ? { ...changed, switchModelsOnFlag: false } : withoutPause(changed, receipt?.paused?.was);
   };
   const changes = describeChanges(value, change(value));
   const take = (): string | undefined => {
@@ -97,12 +115,13 @@ export function installSettings(paths: Paths, installation: Installation, choice
     const isInstalled = installedHooks(file.value).length > 0 || installedPlugin(paths) !== undefined;
     const earlier = isInstalled ? readReceipt(paths.state, path) : undefined;
     const was = file.value.switchModelsOnFlag;
+    const content = patchJson(file.source ?? "", change(file.value));
     prepareStateFolder(paths);
     writeReceipt(paths.state, path, {
       original: earlier ? earlier.original : file.source,
-      paused: pauseOnFlag && was !== false ? { was } : earlier?.paused,
+      paused: pauseOnFlag && was !== false ? { was } : pauseOnFlag === false ? undefined : earlier?.paused,
     });
-    return writeSettingsFile(file, patchJson(file.source ?? "", change(file.value)));
+    return writeSettingsFile(file, content);
   };
   return changes.length > 0 ? [{ file: path, changes, take }] : [];
 }
@@ -111,7 +130,10 @@ export function uninstallSettings(paths: Paths): SetupStep[] {
   const path = userSettingsPath(paths);
   const receipt = readReceipt(paths.state, path);
   const original = object(parseJson(receipt?.original));
-  const restore = (value: Json): Json => withoutSwapwatch(value, settingsBefore(receipt), receipt?.paused);
+  const restore = (value: Json): Json => {
+    const bare = withoutSwapwatch(value, settingsBefore(receipt));
+    return receipt?.paused ? withoutPause(bare, receipt.paused.was) : bare;
+  };
   const take = (): string | undefined => {
     const file = readSettingsFile(path);
     const restored = restore(file.value);

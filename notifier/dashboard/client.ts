@@ -23,13 +23,21 @@ export function ask(path: string, signal: AbortSignal, headers: Record<string, s
 }
 
 /** Resolves to why it failed, or to nothing. */
-export async function acknowledge(session: string): Promise<string | undefined> {
-  const request = { method: "POST", headers: { authorization: `Bearer ${storedKey()}` } };
+export async function acknowledge(
+  session: string,
+  findings: string[] | undefined,
+  undo: boolean,
+): Promise<string | undefined> {
   try {
-    const response = await fetch(`/api/sessions/${encodeURIComponent(session)}/ack`, request);
+    const response = await fetch(`/api/sessions/${encodeURIComponent(session)}/ack`, {
+      method: undo ? "DELETE" : "POST",
+      headers: { authorization: `Bearer ${storedKey()}` },
+      body: findings && JSON.stringify({ findings }),
+      signal: AbortSignal.timeout(3 * KEEP_ALIVE_MS),
+    });
     return response.ok ? undefined : (await response.json()).error;
   } catch {
-    return "The daemon did not answer, so nothing was acknowledged.";
+    return "The daemon did not answer. Try again once it is back.";
   }
 }
 

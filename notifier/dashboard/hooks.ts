@@ -99,3 +99,20 @@ export function useWindowWidth(): number {
   }, []);
   return width;
 }
+
+/**
+ * No row moves under the pointer: while that is over the list, every row keeps its place and new ones go to the end.
+ * `elsewhere` has the latest of a row that now belongs to another list.
+ */
+export function useSteadyRows<Row extends { id: string }>(wanted: Row[], elsewhere: Row[]) {
+  const [isPointedAt, setPointedAt] = useState(false);
+  const shown = useRef(new Map<string, Row>()).current;
+  if (!isPointedAt) shown.clear();
+  for (const row of [...elsewhere.filter(({ id }) => shown.has(id)), ...wanted]) shown.set(row.id, row);
+  const pointer = {
+    onPointerEnter: (): void => setPointedAt(true),
+    // A finger leaves between the two taps of a double tap.
+    onPointerLeave: ({ pointerType }: PointerEvent): void => setPointedAt(pointerType === "touch"),
+  };
+  return { rows: [...shown.values()], pointer };
+}

@@ -1,17 +1,24 @@
 import { useEffect } from "preact/hooks";
 import { plural, shortId, withCommas } from "../../probes/util/text.ts";
 import { projectName, whereToFind } from "../format.ts";
+import { Acknowledge } from "./acknowledge.tsx";
 import { dayAndTime, sessionLink } from "./format.ts";
-import { useApi } from "./hooks.ts";
-import { AcknowledgeButton, ModelNow, Section, Table } from "./parts.tsx";
+import { useApi, useSteadyRows } from "./hooks.ts";
+import { ModelNow, Section, Table } from "./parts.tsx";
 import { forgetPlace, useKept, useKeptScroll } from "./place.ts";
 import { type Health, MOST_SESSIONS, type SessionList, type SessionSummary, type SwitchDays } from "./shapes.ts";
 import { SwitchChart } from "./switch-chart.tsx";
 
 const FIRST_OTHERS = 30;
+/** Later, the undo is on the session's own page. */
+const UNDO_FOR_MS = 10 * 60_000;
 
 function SessionRow({ session }: { session: SessionSummary }) {
-  const { id, project, projectParent, headline, attention, warnings, criticals } = session;
+  const { id, project, projectParent, headline, attention, open } = session;
+  const criticals = open.filter(({ severity }) => severity === "critical").length;
+  const warnings = open.length - criticals;
+  const isJustAcknowledged = Date.now() - (session.acknowledgedAt ?? 0) < UNDO_FOR_MS;
+  const canUndo = isJustAcknowledged && session.warnings + session.criticals > open.length;
   const counts = [criticals > 0 && `${criticals} critical`, warnings > 0 && plural(warnings, "warning")];
   const place = [projectParent !== null && `in ${projectParent}/`, whereToFind(session)];
   return (
@@ -38,16 +45,19 @@ function SessionRow({ session }: { session: SessionSummary }) {
         {dayAndTime(session.lastAt)}
         {session.ended && <small>ended</small>}
       </td>
-      <td>{attention && <AcknowledgeButton session={session} />}</td>
+      <td>
+        {(attention || canUndo) && <Acknowledge session={session} open={open.map((it) => it.id)} canUndo={canUndo} />}
+      </td>
     </tr>
   );
 }
 
-function Sessions({ sessions }: { sessions: SessionSummary[] }) {
+function Sessions({ sessions, all }: { sessions: SessionSummary[]; all: SessionSummary[] }) {
+  const { rows, pointer } = useSteadyRows(sessions, all);
   return (
-    <div class="sessions">
+    <div class="sessions" hidden={rows.length === 0} {...pointer}>
       <Table head={["Session", "What happened", "Model", "Last active", ""]}>
-        {sessions.map((session) => (
+        {rows.map((session) => (
           <SessionRow key={session.id} session={session} />
         ))}
       </Table>
@@ -79,7 +89,7 @@ function Matches({ list: { total, sessions }, search }: { list: SessionList; sea
         {total === 0 ? "No session matches" : `Only the ${plural(total, "session")} matching`} "{search}".
         {urgent > 0 && ` ${urgent} to look at.`}
       </p>
-      {total > 0 && <Sessions sessions={sessions} />}
+      {total > 0 && <Sessions key={search} sessions={sessions} all={[]} />}
     </Section>
   );
 }
@@ -90,12 +100,13 @@ function Everything({ sessions, switches }: { sessions: SessionSummary[]; switch
   return (
     <>
       <Section title="Needs attention" note={urgent.length > 0 ? plural(urgent.length, "session") : undefined}>
-        {urgent.length > 0 ? <Sessions sessions={urgent} /> : <p class="dim">Nothing open from the last three days.</p>}
+        <Sessions sessions={urgent} all={sessions} />
+        {urgent.length === 0 && <p class="dim">Nothing open from the last three days.</p>}
       </Section>
       {switches && <SwitchChart data={switches} />}
       {others.length > 0 && (
         <Section title="Other sessions">
-          <Sessions sessions={others} />
+          <Sessions sessions={others} all={sessions} />
         </Section>
       )}
     </>

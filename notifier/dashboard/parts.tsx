@@ -1,11 +1,9 @@
 /** Pieces that both views use. */
 
 import type { ComponentChildren } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { ModelState } from "../../probes/session/model-state.ts";
 import { withCommas } from "../../probes/util/text.ts";
-import { sessionTitle } from "../format.ts";
-import { acknowledge } from "./client.ts";
 import { modelName } from "./format.ts";
 import { useKept } from "./place.ts";
 
@@ -75,26 +73,4 @@ export function useFew<Item>(items: Item[], few: Few<Item>): [Item[], ComponentC
     </button>
   );
   return [all ? items : chosen, button];
-}
-
-export function AcknowledgeButton({ session: { id, project } }: { session: { id: string; project: string | null } }) {
-  const [error, setError] = useState<string>();
-  return (
-    <>
-      <button
-        type="button"
-        class="action"
-        aria-label={`Acknowledge ${sessionTitle(project, id)}`}
-        title="Marks the findings so far as dealt with. Nothing is deleted."
-        onClick={() => acknowledge(id).then(setError)}
-      >
-        Acknowledge
-      </button>
-      {error && (
-        <p role="alert" class="critical">
-          {error}
-        </p>
-      )}
-    </>
-  );
 }

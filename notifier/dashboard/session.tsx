@@ -4,10 +4,11 @@ import type { Verdict } from "../../probes/reports/answers.ts";
 import { plural } from "../../probes/util/text.ts";
 import { withAgentName } from "../../probes/wording.ts";
 import { price, sessionTitle } from "../format.ts";
+import { Acknowledge } from "./acknowledge.tsx";
 import { dayAndTime, known, type Names, namesIn } from "./format.ts";
 import { useApi } from "./hooks.ts";
 import { Ledger, useLedgerQuery } from "./ledger.tsx";
-import { AcknowledgeButton, ModelNow, Section, useFew } from "./parts.tsx";
+import { ModelNow, Section, useFew } from "./parts.tsx";
 import { useKeptScroll } from "./place.ts";
 import { Costs, EvidenceList } from "./records.tsx";
 import type { SessionPage } from "./shapes.ts";
@@ -24,13 +25,13 @@ const VERDICT_MEANINGS: Record<Verdict, string> = {
 };
 
 function OpenFindings({ session }: { session: SessionPage }) {
-  const open = session.findings.filter(({ state }) => state === "open").length;
-  if (open === 0 && !session.findings.some(({ state }) => state === "acknowledged")) return null;
+  const open = session.findings.filter(({ state }) => state === "open");
+  const canUndo = session.findings.some(({ state }) => state === "acknowledged");
   return (
-    <div class="open-findings">
-      {open > 0 && <AcknowledgeButton session={session} />}
+    <div class="open-findings" hidden={open.length === 0 && !canUndo}>
+      <Acknowledge session={session} open={open.map(({ id }) => id)} canUndo={canUndo} />
       <span role="status" class="dim">
-        {open > 0 ? `${plural(open, "finding")} open` : "Acknowledged. Nothing new since."}
+        {open.length > 0 ? `${plural(open.length, "finding")} open` : "Acknowledged. Nothing new since."}
       </span>
     </div>
   );

@@ -26,6 +26,8 @@ export interface SessionSummary extends ModelState, SessionLocation {
   lastAt: string | null;
   ended: boolean;
   attention: boolean;
+  acknowledgedAt: number | null;
+  open: Pick<Finding, "id" | "severity">[];
   /** The gravest and latest finding that is open, or else that there ever was. */
   headline: { summary: string; severity: Severity; at: string | null } | null;
   agents: { ran: number; recorded: number };

@@ -1,19 +1,12 @@
 /** Findings and a heartbeat as OpenTelemetry logs. It is a team's record, so no mute holds it back. */
 
 import { gzipSync } from "node:zlib";
-import * as z from "zod/mini";
-import { type Alert, atLeast, SEVERITIES, type Severity } from "../../probes/finding.ts";
+import { type Alert, atLeast, type Severity } from "../../probes/finding.ts";
 import { alertId, isTest, outbound } from "../outbound.ts";
 import { poster } from "../post.ts";
 import type { Heartbeat, Sink } from "../sink.ts";
+import type { OtlpSettings } from "../sink-settings.ts";
 import { readOtlpTarget } from "./otlp-environment.ts";
-
-export const otlpSettings = z.strictObject({
-  enabled: z.boolean(),
-  heartbeatSeconds: z.optional(z.int().check(z.positive(), z.lte(86_400))),
-  minSeverity: z.optional(z.enum(SEVERITIES)),
-  details: z.optional(z.boolean()),
-});
 
 type Attributes = Record<string, string | number | boolean | null | undefined>;
 
@@ -100,11 +93,7 @@ async function encode(records: LogRecord[], resourceAttributes: Attributes, asJs
  * Undefined when the environment switches the export off.
  * `identity` says which machine this is. The environment's own attributes win over it.
  */
-export function otlpSink(
-  settings: z.infer<typeof otlpSettings>,
-  env: NodeJS.ProcessEnv,
-  identity: Attributes,
-): Sink | undefined {
+export function otlpSink(settings: OtlpSettings, env: NodeJS.ProcessEnv, identity: Attributes): Sink | undefined {
   const target = readOtlpTarget(env);
   if (!target) return undefined;
   const { minSeverity = "info", details, heartbeatSeconds = 60 } = settings;

@@ -1,41 +1,13 @@
 /** Webhooks: signed JSON for a program, Slack's format and ntfy's for a person. */
 
 import { createHmac } from "node:crypto";
-import * as z from "zod/mini";
-import { type Alert, atLeast, SEVERITIES, type Severity } from "../../probes/finding.ts";
+import { type Alert, atLeast, type Severity } from "../../probes/finding.ts";
 import { shorten, toJson } from "../../probes/util/text.ts";
 import { composeNotice, type Notice } from "../notices.ts";
 import { alertId, isTest, outbound } from "../outbound.ts";
 import { type Message, poster } from "../post.ts";
 import type { Sink } from "../sink.ts";
-
-export const webhookSettings = z
-  .strictObject({
-    url: z
-      .string()
-      .check(
-        z.refine(
-          (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
-          "it must be an address that starts with http:// or https://",
-        ),
-      ),
-    format: z.optional(z.enum(["json", "slack", "ntfy"])),
-    name: z.optional(z.string().check(z.regex(/^[\w-]{1,40}$/, "it may hold up to 40 letters, digits and dashes"))),
-    /** Signs the JSON format. */
-    secret: z.optional(z.string().check(z.trim(), z.minLength(1))),
-    /** Sent as a bearer token. */
-    token: z.optional(z.string().check(z.regex(/^[!-~]+$/, "it must be printable ASCII with no spaces"))),
-    minSeverity: z.optional(z.enum(SEVERITIES)),
-    /** Paths, commands and descriptions may leave the machine. */
-    details: z.optional(z.boolean()),
-  })
-  .check(z.refine(({ secret, format = "json" }) => !secret || format === "json", 'only "json" takes a "secret"'));
-
-type WebhookSettings = z.infer<typeof webhookSettings>;
-
-export function webhookName({ name, format = "json" }: Pick<WebhookSettings, "name" | "format">): string {
-  return name ?? (format === "json" ? "webhook" : format);
-}
+import { type WebhookSettings, webhookName } from "../sink-settings.ts";
 
 function sign(content: string, secret: string): string {
   const key = secret.startsWith("whsec_") ? Buffer.from(secret.slice("whsec_".length), "base64") : secret;

@@ -147,6 +147,6 @@ export async function judgeDestructive(call: CallDescription, circumstances: Cir
   // Edits pass, so that the session can mend the file. An agent's own calls are each judged.
   const mayBreakRule = call.effect !== "read" && !call.path && !call.task;
   if (!settingsFault || !mayBreakRule || judgement.ruling?.decision === "ask") return judgement;
-  const reason = `The guard cannot hold the ${nameCall(call)} against your own rules, as ${settingsFault}. "swapwatch doctor" names the fault.`;
+  const reason = `The guard cannot hold the ${nameCall(call)} against your own rules: ${settingsFault}`;
   return { ...judgement, ruling: ask(reason) };
 }

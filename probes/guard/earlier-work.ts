@@ -1,4 +1,4 @@
-/** What a session has made and moved since it last started, in absolute paths and in names such as `container web`. */
+/** What a session has moved, and has made since it last started, in absolute paths and in names such as `container web`. */
 
 import { type Json, path } from "../util/json.ts";
 

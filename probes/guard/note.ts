@@ -11,6 +11,7 @@ import { isAutomatic } from "../session/model-state.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { countBy, unique } from "../util/collections.ts";
 import { amount, flag, type Json, name, objects, text } from "../util/json.ts";
+import { withoutTags } from "../util/text.ts";
 import { LISTED } from "../wording.ts";
 import { nameCall } from "./question.ts";
 import { attemptsIn, mayBeRepeated } from "./repeats.ts";
@@ -160,7 +161,7 @@ export function wordNote(main: Told, agent?: Told): string | undefined {
         ...wordTold(agent, "during your task", "the conversation"),
       ]
     : wordTold(main, "during this session", "the conversation");
-  return lines.length > 0 ? lines.join("\n") : undefined;
+  return lines.length > 0 ? withoutTags(lines.join("\n")) : undefined;
 }
 
 /** The same for the operator, from a hook. */

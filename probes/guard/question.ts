@@ -1,4 +1,5 @@
 import type { CallDescription } from "../session/facts.ts";
+import { withoutTags } from "../util/text.ts";
 
 export const GUARD_RULES = ["repeats", "destructive", "switch", "agents"] as const;
 export type GuardRule = (typeof GUARD_RULES)[number];
@@ -21,5 +22,7 @@ export function wordQuestion(rulings: readonly Ruling[]): string | undefined {
   const reasons = rulings.filter(({ decision }) => decision === "ask").map(({ reason }) => reason);
   // The answers' numbers differ from tool to tool: 2 is "No" for a command, and "Yes, and don't ask again" for an agent.
   const prevents = rulings.some(({ rule }) => rule === "repeats") ? "the repeat" : "it";
-  return reasons.length > 0 ? `swapwatch: ${reasons.join(" ")} Answering "No" prevents ${prevents}.` : undefined;
+  return reasons.length > 0
+    ? `swapwatch: ${withoutTags(reasons.join(" "))} Answering "No" prevents ${prevents}.`
+    : undefined;
 }

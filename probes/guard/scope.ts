@@ -2,7 +2,6 @@
 
 import type { Step } from "../commands/classify.ts";
 import { extraEffect } from "../commands/rule-table.ts";
-import { type Json, objects, text } from "../util/json.ts";
 import { matchesWildcard, pathFrom } from "../util/paths.ts";
 import type { Place } from "./machine.ts";
 
@@ -19,24 +18,6 @@ export interface Scope {
 }
 
 export const NO_SCOPE: Scope = { protectedBranches: [], protectedPaths: [], protectedContexts: [], exempt: [] };
-
-/** From the `guard` key of the settings. */
-export function readScope(given: Json, home: string): Scope {
-  const texts = (list: unknown): string[] => (Array.isArray(list) ? list.flatMap((it) => text(it)?.trim() || []) : []);
-  const absolute = (path = ""): string | undefined =>
-    pathFrom(
-      undefined,
-      path.replace(/^~(?=\/|$)/, () => home),
-    );
-  return {
-    protectedBranches: texts(given.protectedBranches),
-    protectedPaths: texts(given.protectedPaths).flatMap((path) => absolute(path) ?? []),
-    protectedContexts: texts(given.protectedContexts),
-    exempt: objects(given.exempt)
-      .map((it) => ({ command: text(it.command)?.trim(), path: absolute(text(it.path)?.trim()) }))
-      .filter(({ command, path }) => command || path),
-  };
-}
 
 /** An exemption names a command on this machine, so it does not reach through `ssh` or into a container. */
 export function findCommandExemption({ program, args, wrapper }: Step, scope: Scope): string | undefined {

@@ -51,8 +51,8 @@ export type HookEvent =
   | { event: "paused" }
   | { event: "compaction" }
   | { event: "agent-start"; launch: string; parent?: string; model?: string }
-  | { event: "agent-stop"; stopped?: boolean }
-  | { event: "ack"; findings?: string[] }
+  | { event: "agent-stop"; stopped?: boolean; failed?: boolean }
+  | { event: "ack" | "unack"; findings?: string[] }
   /** The main thread's context window, at first and when it or the model changes. */
   | { event: "window"; tokens: number; model?: string }
   | { event: "machine-budget"; id: string; measure: Measure; limit: number }
@@ -156,9 +156,18 @@ export function addHookEvent(entry: Json, row: Row): void {
       return;
     }
     case "ack":
-      return row.add(id, { kind: "ack", findings: Array.isArray(entry.findings) ? names(entry.findings) : undefined });
+    case "unack": {
+      const findings = Array.isArray(entry.findings) ? names(entry.findings) : undefined;
+      return row.add(id, { kind: "ack", findings, undone: flag(entry.event === "unack") });
+    }
     case "agent-stop":
-      if (thread !== null) row.add(thread, { kind: "agent", endedAt: at, stopped: flag(entry.stopped === true) });
+      if (thread !== null)
+        row.add(thread, {
+          kind: "agent",
+          endedAt: at,
+          stopped: flag(entry.stopped === true),
+          failed: flag(entry.failed === true),
+        });
       return;
     case "loaded": {
       const file = path(entry.path);

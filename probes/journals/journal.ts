@@ -34,6 +34,15 @@ export function isPluginJournal(file: string): boolean {
   return /\.hook\.\d+\.jsonl$/.test(file);
 }
 
+/** What a kill leaves of a write that had yet to take effect. */
+export function isUnfinishedWrite(file: string, bytes: number): boolean {
+  return /\.hook\.jsonl\.[\w-]+\.tmp$/.test(file) || (bytes === 0 && /\.hook(\.\d+)?\.jsonl$/.test(file));
+}
+
+export function isAcknowledgement({ event }: Json): boolean {
+  return event === "ack" || event === "unack";
+}
+
 export function isJournalRow(record: Json): boolean {
   return typeof record.swapwatch === "number" && typeof record.event === "string";
 }

@@ -1,6 +1,7 @@
 /** A session's agents as they are stored and shown. */
 
 import type { Agent } from "../session/agents.ts";
+import { factsOfKind } from "../session/facts.ts";
 import type { Session } from "../session/session.ts";
 import { isoTime } from "../util/text.ts";
 import { isFileMissing } from "./lower-bound.ts";
@@ -27,7 +28,8 @@ export interface AgentRow {
 
 function handlingOf({ id, fact }: Agent, { threads }: Session): AgentRow["handled"] {
   if (fact.kind === "agent" && fact.stopped) return "stopped";
-  return threads.get(id)?.facts.some(({ kind }) => kind === "ack") ? "kept" : undefined;
+  const last = factsOfKind(threads.get(id)?.facts ?? [], "ack").at(-1);
+  return last && !last.undone ? "kept" : undefined;
 }
 
 export function listAgents(session: Session, agents: Agent[] = session.agents): AgentRow[] {

@@ -4,7 +4,7 @@ import { didRun } from "../session/calls.ts";
 import { factsOfKind } from "../session/facts.ts";
 import type { Session } from "../session/session.ts";
 import { isPresent, unique } from "../util/collections.ts";
-import { sanitize } from "../util/text.ts";
+import { sanitize, withoutTags } from "../util/text.ts";
 import type { SessionDetail } from "./session-detail.ts";
 
 export interface OnDisk {
@@ -124,5 +124,5 @@ export function renderHandover(session: SessionDetail, disk: OnDisk): string[] {
     ),
     "",
     "Look at the files, tell me what you find, and wait for me to say what comes next.",
-  ];
+  ].map(withoutTags);
 }

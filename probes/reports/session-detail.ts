@@ -35,7 +35,7 @@ export interface AgentDetail extends AgentRow {
   continued: boolean;
   /** The session that it went on in after `/clear`. */
   continuedIn: string | null;
-  /** It or an agent above it is unrecorded, or was launched again. Not when the operator turned the second launch down. */
+  /** Another agent is doing or has done its task, or that of an agent above it. */
   extra: boolean;
   /** The agent in `twinId` has a task in other words. */
   likely: boolean;

@@ -8,10 +8,10 @@ import { openFindings, type Standing } from "./attention.ts";
 
 /** Empty when all is well. */
 export function statusSegment(standing: Standing): string {
-  const { displacedBy, agents, acknowledgedAt, acknowledgedIds, handledAgents } = standing;
+  const { displacedBy, agents, acknowledgements, handledAgents } = standing;
   const findings = openFindings(standing);
   // A fork can be on its parent's fallback model, with no finding of its own.
-  const wasNeverAcknowledged = acknowledgedAt === null && acknowledgedIds.length === 0;
+  const wasNeverAcknowledged = acknowledgements.length === 0 || acknowledgements.at(-1)?.undone;
   const isDisplaced = wasNeverAcknowledged || findings.some((it) => it.agentId === null && it.cause === displacedBy);
   const counts = { ...agents, ran: agents.ran - handledAgents.filter(({ recorded }) => !recorded).length };
   const parts = [

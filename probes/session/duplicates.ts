@@ -1,7 +1,7 @@
 /** Pairs each agent that an interruption put at risk with the agent that was launched again for its task. */
 
 import { firstWhere, groupBy } from "../util/collections.ts";
-import { type Agent, familyOf } from "./agents.ts";
+import { type Agent, familyOf, isRunning } from "./agents.ts";
 import type { Call } from "./calls.ts";
 import type { Fact } from "./facts.ts";
 import type { Session, Thread } from "./session.ts";
@@ -104,8 +104,19 @@ export function mergeDuplicates(all: readonly Duplicates[]): Duplicates {
   };
 }
 
-/** The agents that the operator could do without: unknown to the session or launched again, and all below them. */
-export function findExtraAgents({ agents, duplicates }: Session): Set<Agent> {
-  const tops = agents.filter((agent) => agent.withdrawnBy && !duplicates.declined.has(agent));
-  return new Set([...tops, ...duplicates.pairs.map(({ first }) => first)].flatMap(familyOf));
+function isDoingOrDone(agent: Agent, session: Session): boolean {
+  const { fact, launches } = agent;
+  const endedEarly = (fact.kind === "agent" && (fact.stopped || fact.failed)) || launches[0]?.result === "failed";
+  return !endedEarly || isRunning(agent, session);
+}
+
+/** The agents that the operator could do without: a later one is doing their task or has done it, or that of one above them. */
+export function findExtraAgents(session: Session): Set<Agent> {
+  const twins = new Map(session.duplicates.pairs.map(({ first, again }) => [first, again]));
+  const isCovered = (agent: Agent): boolean => {
+    let twin = twins.get(agent);
+    while (twin && !isDoingOrDone(twin, session)) twin = twins.get(twin);
+    return twin !== undefined;
+  };
+  return new Set([...twins.keys()].filter(isCovered).flatMap(familyOf));
 }

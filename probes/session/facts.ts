@@ -329,6 +329,8 @@ export interface AgentInfo {
   isSkill?: boolean;
   /** It was stopped before it had finished. */
   stopped?: boolean;
+  /** It ended with its task undone, whoever ended it. */
+  failed?: boolean;
   /** The client's own helper, such as a warm-up. */
   side?: boolean;
 }
@@ -382,6 +384,8 @@ export interface AckInfo {
   kind: "ack";
   /** The ids of the findings that it covers. Without them, it covers all up to its time. */
   findings?: string[];
+  /** It takes an earlier one back. */
+  undone?: boolean;
 }
 
 /** The operator named the session. */

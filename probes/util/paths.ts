@@ -15,6 +15,16 @@ export function pathFrom(folder: string | undefined, path: string): string | und
   return `/${names.filter((name) => name !== "" && name !== ".").join("/")}`;
 }
 
+/** For a path that a person wrote, where `..` means what it seems to. */
+export function resolvePath(folder: string, path: string): string {
+  const names: string[] = [];
+  for (const name of (pathFrom(folder, path) ?? "").split("/").slice(1)) {
+    if (name === "..") names.pop();
+    else names.push(name);
+  }
+  return `/${names.join("/")}`;
+}
+
 export function baseName(path: string): string {
   return path.split("/").findLast(Boolean) ?? "";
 }

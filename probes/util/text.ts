@@ -12,6 +12,11 @@ export function sanitize(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "").replace(INVISIBLE, " ");
 }
 
+/** The client puts what we tell the model between tags, so no "<" in it may open or close one. */
+export function withoutTags(text: string): string {
+  return text.replace(/<(?=\s*[/!?|]|[\p{L}\p{Cf}_])/gu, "‹");
+}
+
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
@@ -34,6 +39,11 @@ export function digest(text: string, length = 16): string {
 /** toLocaleString would load the locale data, which takes a fifth of a short command's time. */
 export function withCommas(integer: number): string {
   return String(integer).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function size(bytes: number): string {
+  const step = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${(bytes / 1000 ** step).toFixed(step === 0 ? 0 : 1)} ${["B", "kB", "MB", "GB"][step]}`;
 }
 
 export function plural(count: number, noun: string): string {

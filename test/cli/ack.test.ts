@@ -116,3 +116,27 @@ test("ack names a session that it cannot find, and a journal that it cannot writ
   expect(await box.run(["ack", "last"])).toMatchObject({ code: 1, stderr: expect.stringContaining("Cannot write") });
   expect((await box.json(["status"])).sessions[0].open).toEqual({ warning: 1 });
 });
+
+test("a request closes only the findings that it names, and each undo takes one acknowledgement back", async ({
+  box,
+}) => {
+  let daemon = await startWith(box, strayAgent("Review payroll"));
+  const send = (method, body) => fetch(`${daemon.url}/api/sessions/last/ack`, { ...daemon, method, body });
+  const [{ open }] = (await get(daemon, "sessions")).sessions;
+  for (const body of ["{", "{}", '{"findings": [1]}']) expect((await send("POST", body)).status).toBe(400);
+  await send("POST", '{"findings": []}');
+  await send("POST", JSON.stringify({ findings: [open[0].id, "unknown"] }));
+  expect(await states(daemon, "last")).toEqual(["acknowledged", "open"]);
+  expect(await (await send("POST")).json()).toMatchObject({ acknowledged: [open[1].id] });
+  expect(await (await send("DELETE")).json()).toMatchObject({ reopened: [open[1].id] });
+  expect(await states(daemon, "last")).toEqual(["acknowledged", "open"]);
+  expect((await box.run(["ack", "--undo", "last"])).stdout).toContain("Opened 1 finding in shop");
+  expect((await box.run(["ack", "--undo", "last"])).stdout).toContain("has no acknowledged finding");
+
+  await send("POST", JSON.stringify({ findings: [open[1].id] }));
+  await daemon.stop();
+  rmSync(join(box.state, "swapwatch.db"));
+  daemon = await box.startDaemon();
+  await daemon.hasRead(4);
+  expect(await states(daemon, "last")).toEqual(["open", "acknowledged"]);
+});

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect } from "vitest";
 import { onlyPrograms } from "../support/hooks.ts";
@@ -42,7 +42,9 @@ test("it moves between the hooks and the plugin with the client, keeps the guard
   withClient(box, "2.1.251");
   expect(await pluginCheck(box)).toMatchObject({ status: "fail", detail: expect.stringContaining("older than") });
   expect((await install(box)).stderr).toContain("The switch guard needs the plugin");
-  expect([hasPlugin(box), box.read(SETTINGS).includes('--guard repeats"')]).toEqual([false, true]);
+  expect([hasPlugin(box), box.read(SETTINGS).includes("--guard repeats")]).toEqual([false, true]);
+  withClient(box, "2.1.358");
+  expect((await install(box)).stdout).toContain("guard: repeats, switch");
 });
 
 test("the switch guard is refused where it could not work, and nothing is changed", async ({ box }) => {
@@ -77,4 +79,47 @@ test("a guard is not installed where a copy from a marketplace would be loaded i
   box.write(SETTINGS, JSON.stringify({ enabledPlugins: { "swapwatch@swapwatch": true } }));
   expect((await install(box, "--guard", "switch")).stderr).toContain("claude plugin uninstall swapwatch@swapwatch");
   expect(await pluginCheck(box)).toMatchObject({ status: "fail", detail: expect.stringContaining("in its place") });
+});
+
+test("--guard adds, and --no-guard removes one rule or all", async ({ box }) => {
+  const guardsAfter = async (flags) => /guard: (.*)/.exec((await install(box, ...flags.split(" "))).stdout)?.[1];
+  expect(await guardsAfter("--guard repeats,destructive")).toBe("repeats, destructive");
+  expect(await guardsAfter("--guard switch")).toBe("repeats, destructive, switch");
+  expect(await guardsAfter("--no-guard destructive")).toBe("repeats, switch");
+  expect(await guardsAfter("--guard destructive --no-guard")).toBe("destructive");
+  expect(await guardsAfter("--no-guard")).toBe("off");
+  for (const flags of ["--no-guard repeat", "--guard switch --no-guard switch"])
+    expect((await install(box, ...flags.split(" "))).code).toBe(2);
+});
+
+test("a shell with no client on its PATH leaves the plugin and its guards as they are", async ({ box }) => {
+  await install(box, "--guard", "switch");
+  rmSync(join(box.home, "bin/claude"));
+  expect((await install(box)).stdout).toBe("Already installed; nothing to change.\n");
+});
+
+test("--hooks lasts through the next install, until --no-hooks", async ({ box }) => {
+  await install(box, "--hooks");
+  await install(box, "--guard", "destructive");
+  expect([hasPlugin(box), box.read(SETTINGS)]).toEqual([false, expect.stringContaining("--guard destructive")]);
+  await install(box, "--no-hooks");
+  await install(box);
+  expect([hasPlugin(box), JSON.parse(box.read(SETTINGS))]).toEqual([true, JSON.parse(OWN)]);
+});
+
+test.for([undefined, true])("--no-pause-on-flag puts back %s, and five backups are kept", async (was, { box }) => {
+  const original = JSON.stringify({ switchModelsOnFlag: was });
+  box.write(SETTINGS, original);
+  const mine = box.write(`${SETTINGS}.backup-mine`, "mine");
+  for (let round = 0; round < 4; round++) {
+    for (const [flag, value] of [
+      ["--pause-on-flag", false],
+      ["--no-pause-on-flag", was],
+    ]) {
+      await install(box, flag);
+      expect(JSON.parse(box.read(SETTINGS)).switchModelsOnFlag).toBe(value);
+    }
+  }
+  const backups = readdirSync(join(box.home, ".claude")).filter((name) => name.includes("backup-2"));
+  expect([backups.length, box.read(`.claude/${backups.sort()[0]}`), box.read(mine)]).toEqual([5, original, "mine"]);
 });

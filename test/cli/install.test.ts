@@ -91,7 +91,7 @@ test.for([
   expect(all.filter((event) => !settingsOf(box).hooks[event])).toEqual(unknown);
 });
 
-test("a guard stays until it is replaced or turned off", async ({ box }) => {
+test("a guard stays until it is turned off", async ({ box }) => {
   const guardsAfter = async (...args) => {
     await box.run(["install", "--yes", ...args]);
     expect(settingsOf(box).hooks.PreToolUse).toHaveLength(1);
@@ -100,7 +100,7 @@ test("a guard stays until it is replaced or turned off", async ({ box }) => {
   expect(await guardsAfter()).toBeNull();
   expect(await guardsAfter("--guard", "destructive", "--guard", "repeats")).toEqual(["repeats", "destructive"]);
   expect(await guardsAfter()).toEqual(["repeats", "destructive"]);
-  expect(await guardsAfter("--guard", "repeats")).toEqual(["repeats"]);
+  expect(await guardsAfter("--guard", "repeats")).toEqual(["repeats", "destructive"]);
   expect(await guardsAfter("--no-guard")).toBeNull();
   expect((await box.run(["install", "--guard", "all"])).stderr).toContain(
     "Choose from repeats, destructive, switch, agents.",

@@ -220,7 +220,7 @@ test("metrics count switches, findings and calls, name no session or path, and d
   ]);
   expect(metrics).toContain("swapwatch_displaced_sessions 1\n");
   expect(metrics).not.toMatch(new RegExp(`/|shop|${session.session}`));
-  await box.run(["prune", "--before", "2999-01-01"]);
+  await box.run(["prune", "--before", "2999-01-01", "--yes"]);
   expect((await get(daemon, "/api/sessions")).total).toBe(0);
   expect(counters(await scrape())).toEqual(counters(metrics));
 });

@@ -14,7 +14,7 @@ import { test } from "../support/test.ts";
 import { Transcript } from "../support/transcript.ts";
 
 const DAY_MS = 86_400_000;
-const pruneAll = (box) => box.run(["prune", "--before", "2999-01-01"]);
+const pruneAll = (box) => box.run(["prune", "--before", "2999-01-01", "--yes"]);
 const sessions = ({ store }) => store.all("SELECT id, client, project FROM sessions");
 const stateBytes = (box) =>
   readdirSync(box.state)

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { findPaths } from "../../daemon/config/paths.ts";
-import { loadSettings } from "../../daemon/config/settings.ts";
+import { usableSettings } from "../../daemon/config/settings.ts";
 import { readText } from "../../daemon/files/text.ts";
 import { test } from "../support/test.ts";
 
@@ -13,12 +13,12 @@ const SAVED = [
 
 test.for(SAVED)("settings saved as %s are read", async ([, save], { box }) => {
   box.write(".config/swapwatch/config.json", save('{"machineName": "büro"}'));
-  expect((await loadSettings(findPaths(box.env))).machineName).toBe("büro");
+  expect((await usableSettings(findPaths(box.env))).machineName).toBe("büro");
 });
 
 test("settings in UTF-16 with no mark are refused by name", async ({ box }) => {
   box.write(".config/swapwatch/config.json", Buffer.from("{}", "utf16le"));
-  await expect(loadSettings(findPaths(box.env))).rejects.toThrow("UTF-16 with no byte-order mark");
+  await expect(usableSettings(findPaths(box.env))).rejects.toThrow("UTF-16 with no byte-order mark");
 });
 
 test.for(SAVED)("Claude Code's settings stay %s through install and uninstall", async ([, save], { box }) => {

@@ -1,10 +1,11 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
+import { HookedSession } from "../support/hooks.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { BIN, until } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
-import { switched } from "../support/transcript.ts";
+import { switched, toolUse } from "../support/transcript.ts";
 
 const sinksOf = async (daemon) => (await daemon.status()).sinks.map(({ name }) => name).join();
 
@@ -107,3 +108,28 @@ test.concurrent("the daemon moves to a new port, and stays where it is when that
   await until(() => port() === spare.port);
   expect((await box.json(["status"])).daemon.port).toBe(spare.port);
 });
+
+test.concurrent.for(["", '{"webhooks": [', '{"webhook": []}'])(
+  "when the file becomes %j, a restarted daemon, the hook and the commands go on with the last good settings, and say so",
+  async (content, { box }) => {
+    const receiver = await startReceiver(box);
+    const file = box.settings({ webhooks: [{ url: receiver.url }], guard: { protectedPaths: ["~/shop/dist"] } });
+    await (await box.startDaemon()).stop();
+    box.write(file, content);
+    const daemon = await box.startDaemon();
+    box.add(switched());
+    await until(() => receiver.requests.length > 0);
+    const hooked = new HookedSession(box, ["destructive"]);
+    const ask = async (command) => (await hooked.issue(toolUse("Bash", { command })))?.permissionDecisionReason;
+    await hooked.prompt();
+    expect([await ask("rm -rf dist"), await ask("make")]).toEqual([expect.stringContaining("is protected"), undefined]);
+    const explained = await box.run(["guard", "explain", "rm -rf dist"]);
+    expect(explained.stdout).toContain("is protected");
+    for (const said of [daemon.stderr, hooked.notices.join(), explained.stderr])
+      expect(said).toContain("The last good settings stay in force");
+
+    rmSync(file);
+    expect(await ask("rm -rf dist")).toBeUndefined();
+    expect(box.read(join(box.state, "last-good-settings.json"))).not.toContain(receiver.url);
+  },
+);

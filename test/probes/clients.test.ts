@@ -62,7 +62,7 @@ test.for(CLIENTS)(
     box.write(path, toLines(turn(0, models[0])));
     const daemon = await box.startDaemon();
     await daemon.hasRead(1);
-    await box.run(["prune", "--before", "2999-01-01"]);
+    await box.run(["prune", "--before", "2999-01-01", "--yes"]);
     const sessions = async () => (await (await fetch(`${daemon.url}/api/sessions`, daemon)).json()).sessions;
     expect(await sessions()).toEqual([]);
     box.write(path, toLines(turn(1, models[0])), { flag: "a" });

@@ -121,7 +121,7 @@ test("a lost window is one line of the switch's alert, and shows in the status l
   const line = "The context window shrank from 1M to 200K tokens with the model switch.";
   for (const sent of [alerts, alerts.filter(({ finding }) => finding.severity === "warning")])
     expect(composeNotice(sent).lines.filter((it) => it === line)).toHaveLength(1);
-  const status = () => statusSegment({ ...examine(t), acknowledgedAt: null, acknowledgedIds: [], handledAgents: [] });
+  const status = () => statusSegment({ ...examine(t), acknowledgements: [], handledAgents: [] });
   expect(status()).toBe("Opus 4.8 (asked Fable 5) · context 200K (was 1M)");
   t.turn();
   expect(status()).toBe("");

@@ -20,6 +20,7 @@ test("the button and the command each end an incident, until something new happe
   await signIn();
   const urgent = page.getByRole("region", { name: "Needs attention" });
   await urgent.getByRole("button", { name: /Acknowledge shop/ }).click();
+  await page.mouse.move(0, 0);
   await urgent.getByText("Nothing open").waitFor();
   await page.getByRole("region", { name: "Other sessions" }).getByText("automatic: flagged (cyber)").waitFor();
   expect(await page.evaluate(() => document.activeElement.ariaLabel)).toBe("Needs attention");

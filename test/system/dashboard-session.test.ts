@@ -136,5 +136,7 @@ test("a live update takes away neither the picked lane, nor the focus, nor a row
 
   await page.getByRole("button", { name: /Acknowledge/ }).press("Enter");
   await page.getByText("Nothing new since").waitFor();
-  expect(await page.evaluate(() => document.activeElement.ariaLabel)).toBe("Findings");
+  expect(await page.evaluate(() => document.activeElement.ariaLabel)).toMatch(/^Nothing is open/);
+  await page.getByRole("button", { name: /Undo/ }).press("Enter");
+  await page.getByText(/findings? open/).waitFor();
 });

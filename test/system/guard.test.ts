@@ -44,7 +44,7 @@ for (const version of CLAUDE_VERSIONS) {
   test(`on ${version}, a trailing comma in the settings does not drop the user's rule unseen`, async ({ box }) => {
     await installFor(box, version, ["--guard", "destructive"]);
     box.write(".config/swapwatch/config.json", '{"effectRules": [{"command": "touch", "class": "destructive"},]}');
-    expect(await runCommands(box, version, ["touch refunded"])).toContain("config.json is not a valid JSON object");
+    expect(await runCommands(box, version, ["touch refunded"])).toContain("config.json, line 1, is not valid JSON");
     expect(existsSync(join(box.project, "refunded"))).toBe(false);
   });
 
@@ -52,7 +52,7 @@ for (const version of CLAUDE_VERSIONS) {
     await installFor(box, version, ["--guard", "destructive"]);
     mkdirSync(join(box.home, ".config"), { recursive: true });
     symlinkSync(join(box.home, "moved"), join(box.home, ".config/swapwatch"));
-    expect(await runCommands(box, version, ["touch refunded"])).toContain("config.json cannot be read");
+    expect(await runCommands(box, version, ["touch refunded"])).toContain("is a broken link");
     expect(existsSync(join(box.project, "refunded"))).toBe(false);
   });
 

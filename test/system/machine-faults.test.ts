@@ -53,3 +53,18 @@ test("with no inotify watches left, the daemon says so and sweeps instead", asyn
   expect(await until(() => daemon.stdout)).toContain("Fable 5 → Opus 4.8");
   expect((await box.json(["status"])).watcherTrouble).toContain("max_user_watches");
 });
+
+test("another user who reads a sign-in code from the process list cannot use it, nor use it up", async ({ box }) => {
+  const daemon = await box.startDaemon();
+  const code = /code=([\w-]+)/.exec((await box.run(["open", "--print"])).stdout)[1];
+  const redeem = async (uid) => {
+    const request = `fetch("${daemon.url}/sign-in/key", { method: "POST", headers: { authorization: "Bearer ${code}" } })`;
+    return (
+      await box.exec(process.execPath, [
+        "-e",
+        `process.setuid(${uid}); ${request}.then((it) => console.log(it.status))`,
+      ])
+    ).stdout;
+  };
+  expect([await redeem(65534), await redeem(0)]).toEqual(["403\n", "200\n"]);
+});

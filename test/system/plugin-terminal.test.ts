@@ -46,7 +46,9 @@ describe.for(PLUGIN_VERSIONS)("on %s", (version) => {
       return over.length >= 2 && over;
     });
     expect(stopped.map(({ extra, handled }) => [extra, handled])).toEqual(Array(2).fill([true, "stopped"]));
-    await until(async () => (await box.json(["status"])).sessions[0].acknowledgedAt);
+    await until(async () => Object.keys((await box.json(["status"])).sessions[0].open).length === 0);
+    await session.pressUntil("u", (screen) => screen.includes("⚠ swapwatch"));
+    await until(async () => (await box.json(["status"])).sessions[0].open.warning);
   });
 
   test("swapwatch ack in another terminal clears the status line", async ({ box }) => {
@@ -58,6 +60,8 @@ describe.for(PLUGIN_VERSIONS)("on %s", (version) => {
     await until(() => alerts.some(({ finding }) => finding.severity === "warning"));
     expect((await box.json(["ack", "last"])).acknowledged).toHaveLength(1);
     await session.drops("⚠ swapwatch");
+    await box.run(["ack", "--undo", "last"]);
+    await session.shows("⚠ swapwatch");
   });
 
   test("a guard's question is the operator's, even where auto mode would answer", async ({ box }) => {
@@ -94,6 +98,19 @@ test("the switch guard holds until the operator goes on, and a switch back is ex
   });
   await session.shows("The flagged text is still in the conversation");
   await session.shows("The switches have cost about $");
+});
+
+test("when the operator turns both repeats down, no agent is extra", async ({ box }) => {
+  const scenario = withSlowAgents(scenarios["six-asked-eight-ran"]("2.1.358"));
+  const session = await openSession(box, scenario, ["--guard", "switch", "--guard", "repeats"]);
+  await session.say("Have six agents review the checkout service");
+  await session.choose("2. Go on with Opus 4.8");
+  await session.shows("already started");
+  await session.pressUntil("3", (screen) => screen.includes("4 of 6 agents"));
+  await session.press("C-u");
+  await session.say("/swapwatch");
+  const pane = await session.shows("h: Handover");
+  expect([pane.match(/running, the only one/g)?.length, pane.includes("Stop all extras")]).toEqual([2, false]);
 });
 
 test("one answer covers all the agents that fall back together", async ({ box }) => {

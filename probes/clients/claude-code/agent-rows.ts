@@ -24,32 +24,44 @@ export function agentInResult(result: Json): LaunchedAgent | undefined {
   return id ? { id, resolved: canonicalModel(result.resolvedModel), finished } : undefined;
 }
 
-/** Background commands are tasks too, and only an agent's id starts with an "a". */
-export function endedAgent(taskId: unknown, status: unknown): string[] {
+export interface TaskEnd {
+  id: string;
+  /** It ended with its work undone. */
+  failed?: boolean;
+}
+
+function taskEnd(taskId: unknown, status: unknown): TaskEnd[] {
   const id = name(taskId);
-  return id?.startsWith("a") && ENDED.test(text(status) ?? "") ? [id] : [];
+  return id && ENDED.test(text(status) ?? "") ? [{ id, failed: flag(status !== "completed") }] : [];
+}
+
+/** Background commands are tasks too, and only an agent's id starts with an "a". */
+function isAgents({ id }: TaskEnd): boolean {
+  return id.startsWith("a");
+}
+
+export function endedAgent(taskId: unknown, status: unknown): TaskEnd[] {
+  return taskEnd(taskId, status).filter(isAgents);
 }
 
 /** In a prompt that the client writes when background tasks end. */
-export function tasksEndedIn(words: string): string[] {
-  return [...words.matchAll(NOTIFICATION)].flatMap(([, id, status = ""]) => (id && ENDED.test(status) ? id : []));
+export function tasksEndedIn(words: string): TaskEnd[] {
+  return [...words.matchAll(NOTIFICATION)].flatMap(([, id, status]) => taskEnd(id, status));
 }
 
-export function agentsEndedIn(prompt: string): string[] {
-  return prompt.startsWith("<task-notification>")
-    ? tasksEndedIn(prompt).flatMap((id) => endedAgent(id, "completed"))
-    : [];
+export function agentsEndedIn(prompt: string): TaskEnd[] {
+  return prompt.startsWith("<task-notification>") ? tasksEndedIn(prompt).filter(isAgents) : [];
 }
 
 /** In the result of TaskStop. */
-export function agentsStoppedIn(result: Json): string[] {
+export function agentsStoppedIn(result: Json): TaskEnd[] {
   return result.task_type === "local_agent" && result.message ? endedAgent(result.task_id, "stopped") : [];
 }
 
-export function addReportedEnds(agents: readonly string[], row: Row): void {
+export function addReportedEnds(agents: readonly TaskEnd[], row: Row): void {
   const reportedEndAt = row.origin.at;
-  for (const id of agents)
-    row.add(id, { kind: "agent", reportedEndAt, finished: flag(reportedEndAt === undefined) }, id);
+  for (const { id, failed } of agents)
+    row.add(id, { kind: "agent", reportedEndAt, failed, finished: flag(reportedEndAt === undefined) }, id);
 }
 
 export function addAgentsInResult(callId: string, result: Json, row: Row): void {

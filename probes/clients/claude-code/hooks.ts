@@ -9,7 +9,7 @@ import { sanitize } from "../../util/text.ts";
 import { canonicalModel } from "../models.ts";
 import { compareVersions } from "../versions.ts";
 import { agentTypeOf } from "./agent-definition.ts";
-import { agentInResult, agentsEndedIn, agentsStoppedIn } from "./agent-rows.ts";
+import { agentInResult, agentsEndedIn, agentsStoppedIn, type TaskEnd } from "./agent-rows.ts";
 import { describeClaudeCall, shellCommandOf } from "./tools.ts";
 import { promptAuthor } from "./user-rows.ts";
 
@@ -94,8 +94,8 @@ function windowIn(payload: Json, model: unknown): WindowEvent | undefined {
   return windowEvent(object(payload.context_window).context_window_size, model);
 }
 
-function listed(ids: string[]): string[] | undefined {
-  return ids.length > 0 ? ids : undefined;
+function idsOf(ends: readonly TaskEnd[]): string[] | undefined {
+  return ends.length > 0 ? ends.map(({ id }) => id) : undefined;
 }
 
 function eventOf(payload: Json, rules: readonly ExtraRule[]): HookEvent | undefined {
@@ -105,7 +105,7 @@ function eventOf(payload: Json, rules: readonly ExtraRule[]): HookEvent | undefi
     case "SessionStart":
       return startEvent(payload);
     case "UserPromptSubmit":
-      return { event: "prompt", by: authorOf(payload), ended: listed(agentsEndedIn(text(payload.prompt) ?? "")) };
+      return { event: "prompt", by: authorOf(payload), ended: idsOf(agentsEndedIn(text(payload.prompt) ?? "")) };
     case "PreToolUse": {
       const description = describeClaudeCall(tool, object(payload.tool_input), rules);
       return { event: "call", id, model: canonicalModel(payload.model), ...description };
@@ -119,7 +119,7 @@ function eventOf(payload: Json, rules: readonly ExtraRule[]): HookEvent | undefi
         id,
         failed: flag(payload.hook_event_name !== "PostToolUse"),
         launched,
-        ended: listed(agentsStoppedIn(result)),
+        ended: idsOf(agentsStoppedIn(result)),
       };
     }
     case "PostToolBatch":

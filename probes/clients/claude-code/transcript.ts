@@ -215,7 +215,10 @@ export function decodeTranscriptRow(record: Json, line: number, context: FileCon
     }
     // From a Workflow's own journal. Its agents often end with a call, which leaves no end in their files.
     case "result":
-      return addReportedEnds(names([record.agentId]), row);
+      return addReportedEnds(
+        names([record.agentId]).map((id) => ({ id })),
+        row,
+      );
     case "custom-title": {
       const title = toLabel(text(record.customTitle) ?? "");
       if (title) row.add(title, { kind: "name", name: title });

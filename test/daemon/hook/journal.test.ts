@@ -137,6 +137,6 @@ test("prune removes all that the hooks kept for a session", async ({ box }) => {
   await session.prompt();
   const journals = join(box.state, "journals");
   expect(existsSync(join(journals, `${session.id}.told`))).toBe(true);
-  await box.run(["prune", "--before", "2999-01-01"]);
+  await box.run(["prune", "--before", "2999-01-01", "--yes"]);
   expect(readdirSync(journals)).toEqual([]);
 });

@@ -1,0 +1,52 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import { SeenFindings } from "../../probes/reports/seen.ts";
+import { sessionTitle } from "../format.ts";
+import { acknowledge } from "./client.ts";
+
+interface Props {
+  session: { id: string; project: string | null };
+  /** The ids of the open findings that the view shows. */
+  open: string[];
+  canUndo: boolean;
+}
+
+/** The button stays where it is, so that a second click meets neither another session's button nor the undo. */
+export function Acknowledge({ session: { id, project }, open, canUndo }: Props) {
+  const [seen] = useState(() => new SeenFindings());
+  const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: string }>({});
+  useLayoutEffect(() => seen.show(open, performance.now()));
+  const send = async ({ detail: clicks }: MouseEvent, findings: string[] | undefined, undo: boolean): Promise<void> => {
+    if (busy || clicks > 1 || findings?.length === 0) return;
+    setState({ busy: true });
+    setState({ error: await acknowledge(id, findings, undo) });
+  };
+  const title = sessionTitle(project, id);
+  return (
+    <>
+      <button
+        type="button"
+        class="action"
+        aria-label={`${open.length > 0 ? "Acknowledge" : "Nothing is open in"} ${title}`}
+        aria-busy={busy}
+        aria-disabled={busy || open.length === 0}
+        title="Marks the findings shown as dealt with. Nothing is deleted."
+        onClick={(event) => send(event, seen.at(performance.now()), false)}
+      >
+        {busy ? "Saving…" : open.length > 0 ? "Acknowledge" : "Done"}
+      </button>
+      <button
+        type="button"
+        class={canUndo ? "undo" : "undo unused"}
+        aria-label={`Undo in ${title}`}
+        onClick={(event) => send(event, undefined, true)}
+      >
+        Undo
+      </button>
+      {error && (
+        <p role="alert" class="critical">
+          {error}
+        </p>
+      )}
+    </>
+  );
+}
