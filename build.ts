@@ -11,12 +11,6 @@ import manifest from "./package.json" with { type: "json" };
 /** Native, or seldom needed. Every other dependency starts sooner from the command's bundle than from its own files. */
 const UNBUNDLED = ["better-sqlite3*", "acorn", "picomatch", "string-width", "tar-stream", "yauzl"];
 
-async function node(...command: string[]): Promise<void> {
-  const args = command.flatMap((part) => part.split(" "));
-  const [code] = await once(spawn(process.execPath, args, { stdio: "inherit" }), "exit");
-  if (code !== 0) throw new Error(`This failed: node ${args.join(" ")}`);
-}
-
 function writeJson(file: string, value: object): void {
   writeFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
 }
@@ -53,30 +47,15 @@ function lazy(name: string, functions: string[]): Plugin {
 
 const lazyParsers = [lazy("unbash", ["parse", "forEachChild"]), lazy("acorn", ["parse"])];
 
-/** undici's index also loads its fetch, caches and mocks, and Node's own copy of undici. Only its agents are used. */
-const undiciAgents: Plugin = {
-  name: "undici-agents",
-  setup(bundler) {
-    bundler.onLoad({ filter: /\/undici\/index\.js$/ }, () => ({
-      contents: `Object.assign(require("./lib/dispatcher/dispatcher").prototype, require("./lib/api"));
-        export const Agent = require("./lib/dispatcher/agent");
-        export const EnvHttpProxyAgent = require("./lib/dispatcher/env-http-proxy-agent");`,
-    }));
-  },
-};
-
 rmSync("dist", { recursive: true, force: true });
 
-// These run beside the bundler, and are awaited at the end.
-const compilers = Promise.all([
-  // The compiler is WebAssembly itself, and V8 would spend longer on optimising it than it runs.
-  node(
-    "--liftoff-only --enable-source-maps node_modules/assemblyscript/bin/asc.js",
-    "probes/jsonl/wasm/member-filter.ts --outFile dist/member-filter.wasm",
-    "-O3 --noAssert --enable simd --runtime stub --use abort=",
-  ),
-  node("node_modules/typescript/bin/tsc --project tsconfig.types.json"),
-]);
+// This runs beside the bundler, and is awaited at the end.
+const types = once(
+  spawn(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"], {
+    stdio: "inherit",
+  }),
+  "exit",
+);
 
 const forNode: BuildOptions = {
   outdir: "dist",
@@ -86,7 +65,7 @@ const forNode: BuildOptions = {
   logLevel: "warning",
 };
 
-const modules = await build({
+await build({
   ...forNode,
   entryPoints: {
     library: "daemon/library.ts",
@@ -99,27 +78,20 @@ const modules = await build({
   format: "esm",
   packages: "external",
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-  metafile: true,
   plugins: lazyParsers,
 });
-// A global install can only be imported by path, and this is the released one. Node finds only the names spelled out.
-const libraryExports = modules.metafile.outputs["dist/library.mjs"]?.exports ?? [];
-writeFileSync(
-  "dist/library.js",
-  libraryExports.map((name) => `exports.${name} = require("./library.mjs").${name};\n`).join(""),
-);
 
 await build({
   ...forNode,
   entryPoints: ["cli/swapwatch.ts"],
   format: "cjs",
-  packages: "external",
+  external: ["./main.cjs"],
 });
 chmodSync("dist/swapwatch.js", 0o755);
 // Node's loader for ES modules would be a tenth of a start, and installed services and status lines name a .js file.
-writeJson("dist/package.json", { type: "commonjs", imports: { "#member-filter": "./member-filter.wasm" } });
+writeJson("dist/package.json", { type: "commonjs" });
 
-// V8 caches scripts, not modules. So this is CommonJS, which has no `import.meta` and no `import()`.
+// CommonJS has no `import.meta` and no `import()`.
 const { metafile } = await build({
   ...forNode,
   entryPoints: ["cli/main.ts"],
@@ -133,7 +105,7 @@ const { metafile } = await build({
   minifyWhitespace: true,
   lineLimit: 120,
   metafile: true,
-  plugins: [...lazyParsers, undiciAgents],
+  plugins: lazyParsers,
 });
 writeFileSync("dist/LICENSES.txt", packagesIn(metafile).map(licenceOf).join("\n"));
 
@@ -168,12 +140,10 @@ await build({
   plugins: [lazy("acorn", ["parse"])],
 });
 
-// These are for daemon/files/load-compiled.ts. esbuild keeps non-ASCII characters in regular expressions.
-for (const bundle of ["dist/main.cjs", "dist/hook-handler.cjs"]) {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const code = readFileSync(bundle, "utf8").replace(/[\u0080-\uffff]/g, escaped);
-  writeFileSync(bundle, `(function (module, require, __filename) {${code}\n})`);
-}
+// This is for daemon/hook/load-compiled.ts. esbuild keeps non-ASCII characters in regular expressions.
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const handler = readFileSync("dist/hook-handler.cjs", "utf8").replace(/[\u0080-\uffff]/g, escaped);
+writeFileSync("dist/hook-handler.cjs", `(function (module, require, __filename) {${handler}\n})`);
 
 // Claude Code runs these in its own process, without Node.
 const inClient: BuildOptions = {
@@ -225,5 +195,6 @@ writeJson(
 );
 writeJson("dist/plugin/hooks/hooks.json", { modules: ["./register.js"] });
 
-await compilers;
+const [exitCode] = await types;
+if (exitCode !== 0) throw new Error("The types could not be written.");
 writeJson("dist/types/package.json", { type: "module" });

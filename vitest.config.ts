@@ -6,8 +6,6 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 const env = { SWAPWATCH_HISTORY_AFTER_DAYS: "Infinity" };
 /** Real clients and servers can stall on a shared machine. The report marks a test that needed its second try. */
 const retry = process.env.CI ? 1 : 0;
-/** Node 20 optimises so eagerly that a worker spends more on compiling than it gains. Later ones lack the first flag. */
-const execArgv = process.version.startsWith("v20.") ? ["--interrupt-budget=500000", "--no-turbo-inlining"] : [];
 
 /** In a new checkout Vitest runs the largest files first. These are small but slow, and would leave a core idle at the end. */
 const SLOW = /\/(equals-scan|faults|usage|settings-reload|moved-node)\.test\.ts$/;
@@ -29,13 +27,11 @@ export default defineConfig({
         test: {
           name: "unit",
           env,
-          retry,
           include: ["test/**/*.test.ts"],
           exclude: ["test/system/**"],
           testTimeout: 60_000,
           // Loading the source again for each file would be a fifth of the run.
           isolate: false,
-          execArgv,
           unstubEnvs: true,
           restoreMocks: true,
         },

@@ -5,9 +5,9 @@
 
 import { readSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { loadCompiled } from "../daemon/files/load-compiled.ts";
 import type * as Handler from "../daemon/hook/handle.ts";
 import { type HookOptions, readHookArguments } from "../daemon/hook/hook-options.ts";
+import { loadCompiled } from "../daemon/hook/load-compiled.ts";
 import { pause } from "../daemon/hook/wait.ts";
 import { codeOf } from "../probes/util/errors.ts";
 

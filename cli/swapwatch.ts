@@ -1,24 +1,12 @@
 #!/usr/bin/env node
-/** The program. It runs main.ts from a bundle, and keeps each command's compiled code beside that, where it may write. */
+/** The program. It only loads main.ts, as Node keeps the compiled code of what is loaded after it was asked to. */
 
-import { accessSync, constants } from "node:fs";
-import { join } from "node:path";
-import { loadCompiled } from "../daemon/files/load-compiled.ts";
-import { commandIn } from "./command-list.ts";
+import module from "node:module";
 import type * as Main from "./main.ts";
 
-const args = process.argv.slice(2);
-const cache = join(__dirname, `${commandIn(args) ?? "help"}.cache`);
-const { exports: program, saveCache } = loadCompiled<typeof Main>(join(__dirname, "main.cjs"), cache, require);
-
-process.on("exit", () => {
-  try {
-    accessSync(__dirname, constants.W_OK);
-    saveCache?.();
-  } catch {
-    // The next start is only slower.
-  }
-});
+// Node 20 has no such cache.
+(module as { enableCompileCache?(): void }).enableCompileCache?.();
+const program: typeof Main = require("./main.cjs");
 
 /** With nothing left to wait for, Node would exit 0, which passes an audit. 13 is its own code for this. */
 function failUnfinished(): void {
@@ -27,4 +15,4 @@ function failUnfinished(): void {
 }
 
 process.on("beforeExit", failUnfinished);
-void program.main(args).then(() => process.off("beforeExit", failUnfinished));
+void program.main(process.argv.slice(2)).then(() => process.off("beforeExit", failUnfinished));

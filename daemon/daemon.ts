@@ -10,13 +10,22 @@ import type { Sink } from "../notifier/sink.ts";
 import { AlertFeed } from "../notifier/sinks/websocket.ts";
 import { probeSettingsOf } from "../probes/settings.ts";
 import { unique } from "../probes/util/collections.ts";
-import { UserError } from "../probes/util/errors.ts";
+import { reasonOf, UserError } from "../probes/util/errors.ts";
+import { object, text } from "../probes/util/json.ts";
 import { isInside } from "../probes/util/paths.ts";
 import { plural } from "../probes/util/text.ts";
 import { alertsAfter, lastSeq, listSinks, saveSink } from "../store/alerts.ts";
 import { lockStore } from "../store/lock.ts";
 import { countStored } from "../store/sessions.ts";
-import { explainStoreError, isCorruption, openStore, type Store, setStoreAside, storePath } from "../store/store.ts";
+import {
+  explainStoreError,
+  isCorruption,
+  isStoreError,
+  openStore,
+  type Store,
+  setStoreAside,
+  storePath,
+} from "../store/store.ts";
 import { readAddress } from "./config/address.ts";
 import type { Settings } from "./config/parse-settings.ts";
 import { type Paths, transcriptRoots } from "./config/paths.ts";
@@ -247,7 +256,9 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
   try {
     await serveLocked(options);
   } catch (error) {
-    if (error instanceof UserError || error instanceof TypeError) throw error;
-    throw new UserError(`Cannot use the store ${storePath(options.paths.state)}: ${explainStoreError(error)}.`, 1);
+    const [store, file] = [storePath(options.paths.state), text(object(error).path)];
+    if (isStoreError(error) || file === store)
+      throw new UserError(`Cannot use the store ${store}: ${explainStoreError(error)}.`, 1);
+    throw file ? new UserError(`Cannot use ${file} (${reasonOf(error)}).`, 1) : error;
   }
 }

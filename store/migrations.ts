@@ -1,7 +1,7 @@
 /** The schema. Each entry takes a store one version up, in one transaction. A released entry never changes. */
 
 import type Database from "better-sqlite3";
-import { keyHash, packedField, packFact } from "./fact-packing.ts";
+import { firstKeyHash, firstPacking } from "./first-packing.ts";
 
 /** SQL, or a function where SQL cannot do it. */
 export type Migration = string | ((db: Database.Database) => void);
@@ -12,6 +12,7 @@ const countedValues = (row: "new" | "old"): string =>
    coalesce(${row}.denial, ''), ${row}.withdrawn, ${row}.repeats IS NOT NULL`;
 const count = (row: "new" | "old", step: 1 | -1): string =>
   `INSERT INTO call_counts VALUES (${countedValues(row)}, ${step}) ON CONFLICT DO UPDATE SET calls = calls + ${step};`;
+const packedField = (name: string): string => `f.body ->> (t.body ->> '${name}')`;
 const iso = (column: string): string => `strftime('%Y-%m-%dT%H:%M:%fZ', ${column} / 1000.0, 'unixepoch')`;
 const bump = (name: string, labels: string, when = "true"): string =>
   `INSERT INTO counters SELECT '${name}', ${labels}, 1 WHERE ${when} ON CONFLICT DO UPDATE SET total = total + 1;`;
@@ -291,9 +292,9 @@ function packFacts(db: Database.Database): void {
   const templates = new Map<string | null, unknown>([[null, null]]);
   for (let rows = next.all(0); rows.length > 0; rows = next.all(rows.at(-1)?.id ?? Infinity)) {
     for (const row of rows) {
-      const { template, body } = packFact(JSON.parse(row.body), row);
+      const [template, body] = firstPacking(row);
       if (!templates.has(template)) templates.set(template, addTemplate.run(template).lastInsertRowid);
-      copy.run(keyHash(row.key), templates.get(template), body, row.id);
+      copy.run(firstKeyHash(row.key), templates.get(template), body, row.id);
     }
   }
   db.exec(PACKED_INDEXES_AND_VIEWS + ledgerTriggers);
@@ -364,6 +365,11 @@ ALTER TABLE session_rows DROP COLUMN acknowledged_at;
 ALTER TABLE session_rows DROP COLUMN acknowledged_ids;
 `;
 
+const GAPS = `
+-- Why its findings may be incomplete: a probe threw.
+ALTER TABLE session_rows ADD COLUMN gap TEXT;
+`;
+
 export const MIGRATIONS: readonly Migration[] = [
   FIRST_SCHEMA,
   PARTIAL_EVALUATION,
@@ -373,5 +379,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ACKNOWLEDGED_FINDINGS,
   SETTINGS_AND_BUDGET,
   CALL_REASONS,
-  ACKNOWLEDGEMENTS,
+  ACKNOWLEDGEMENTS + GAPS,
 ];

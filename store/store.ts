@@ -177,25 +177,12 @@ export function openStoreToChange(stateFolder: string): Store {
   throw new UserError('The daemon is older than this swapwatch; restart it, as "swapwatch install" does.', 1);
 }
 
-function migratedCopy(path: string): Store {
-  const original = openDatabase(path, { readonly: true });
-  const bytes = original.serialize();
-  original.close();
-  // These two bytes of the header say WAL, which a database in memory cannot use.
-  const copy = openDatabase(bytes.fill(1, 18, 20));
-  migrate(copy, path, MIGRATIONS);
-  return new Store(copy);
-}
-
 /** For queries, with the daemon running or not. Undefined when nothing has been stored yet. */
 export function openStoreToRead(stateFolder: string): Store | undefined {
   const path = storePath(stateFolder);
   const version = storedVersion(path);
   if (version === 0) return undefined;
-  if (version < MIGRATIONS.length) {
-    if (!isUnlocked(stateFolder)) return migratedCopy(path);
-    openStore(stateFolder).close();
-  }
+  if (version < MIGRATIONS.length) openStoreToChange(stateFolder).close();
   return connect(path, { readonly: true }, () => {});
 }
 

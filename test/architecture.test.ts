@@ -80,3 +80,10 @@ test("SQLite is opened through the binding, which picks the version that this No
   const direct = /^import (?!type ).*"better-sqlite3/m;
   expect(files.filter((file) => direct.test(readFileSync(join(REPOSITORY, file), "utf8")))).toEqual([]);
 });
+
+test("a migration calls no code that may change", () => {
+  expect([importsOf("store/migrations.ts"), importsOf("store/first-packing.ts")]).toEqual([
+    ["better-sqlite3", "./store/first-packing.ts"],
+    [],
+  ]);
+});

@@ -1,7 +1,6 @@
 import { type Command, Option } from "commander";
 import { checkManifestTarget, verifyManifest, writeManifest } from "../../daemon/scan/manifest.ts";
 import { type ScanOptions, scan } from "../../daemon/scan/scan.ts";
-import { speedUpLongScan } from "../../daemon/v8-flags.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural, size } from "../../probes/util/text.ts";
 import { csvOption, examples, fraction, repeated, wholeNumber } from "../options.ts";
@@ -19,9 +18,6 @@ interface ScanCommandOptions
   json?: boolean;
   csv?: boolean;
 }
-
-/** Not from the start: once a flag of V8's has changed, Node's own modules and a new thread load more slowly. */
-const LONG_SCAN_BYTES = 8 * 1024 * 1024;
 
 async function verify(manifest: string, json: boolean): Promise<void> {
   const result = await verifyManifest(manifest);
@@ -51,7 +47,6 @@ async function scanCommand(paths: string[], options: ScanCommandOptions): Promis
     hashes: options.manifest !== undefined,
     settings: await loadSettings(),
     onProgress(read, inAll) {
-      if (read > LONG_SCAN_BYTES) speedUpLongScan();
       progress.update(`Reading: ${size(read)} of ${size(inAll)}`);
     },
   }).finally(progress.clear);

@@ -8,7 +8,6 @@ import { boundServiceLog, createLog } from "../../daemon/log.ts";
 import { configuredSinks } from "../../daemon/sinks.ts";
 import type { DaemonStatus } from "../../daemon/status.ts";
 import { upgradeSignal } from "../../daemon/upgrade.ts";
-import { saveMemory } from "../../daemon/v8-flags.ts";
 import { terminalSink } from "../../notifier/sinks/terminal.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural } from "../../probes/util/text.ts";
@@ -61,8 +60,6 @@ async function serve(options: StartOptions, signal: AbortSignal): Promise<void> 
     log,
     signal,
     onReady(status, caughtUp) {
-      // No sooner, as Node compiles its own modules anew once a flag has changed.
-      saveMemory();
       const { roots, port } = status();
       const present = roots.filter((root) => root !== paths.journals && existsSync(root)).map(shortPath);
       const watching =

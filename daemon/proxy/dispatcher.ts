@@ -3,14 +3,12 @@
 import { createSecureContext } from "node:tls";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { proxyFor } from "../../notifier/proxy-variables.ts";
-import { disableWasmOptimiser } from "../v8-flags.ts";
 import { trustedCertificates } from "./certificates.ts";
 
 export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** Without `mayUseTls` it does not parse the certificates, which is slow. */
 export function createDispatcher(env: NodeJS.ProcessEnv, protocol: "http" | "https", mayUseTls: boolean): Dispatcher {
-  disableWasmOptimiser();
   const proxy = proxyFor(protocol, env);
   const proxyUsesTls = proxy.startsWith("https:");
   const trust =

@@ -9,7 +9,6 @@ import { clientOfModelCall, RequestReader, unreadApiOf } from "../../probes/jour
 import { reasonOf } from "../../probes/util/errors.ts";
 import { type Json, text } from "../../probes/util/json.ts";
 import { BodyCopy } from "./body-copy.ts";
-import { HeadStart } from "./head-start.ts";
 
 /** `left`: the client went away. `broken`: the upstream did. */
 export type Ending = "finished" | "left" | "broken";
@@ -39,7 +38,6 @@ async function readReply(copy: BodyCopy, builder: ReplyBuilder): Promise<string 
 export class TappedExchange {
   readonly requestCopy: BodyCopy;
   private readonly requestFault: Promise<string | undefined>;
-  private readonly headStart = new HeadStart();
   private reply?: TappedReply;
 
   constructor(
@@ -54,13 +52,12 @@ export class TappedExchange {
       return reader.satisfied;
     };
     this.requestCopy = copyOf(headers);
-    this.requestFault = this.headStart.over.then(() => this.requestCopy.read(take));
+    this.requestFault = this.requestCopy.read(take);
   }
 
   startReply(status: number, headers: IncomingHttpHeaders): BodyCopy {
     const [copy, builder] = [copyOf(headers), this.api.replyBuilder(this.rules, headers)];
     this.reply = { head: { at: Date.now(), status, headers }, copy, builder, fault: readReply(copy, builder) };
-    this.headStart.end();
     return copy;
   }
 

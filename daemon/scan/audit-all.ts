@@ -80,7 +80,7 @@ export async function auditAll(
   const isSplit = shares >= 2 && inputs.every(({ isFile }) => isFile);
   const batches = isSplit ? splitBySession(inputs) : [[...inputs]];
   const counters = new BigInt64Array(new SharedArrayBuffer(16));
-  const work = { batches, options: { ...options, outlinesCalls: isSplit }, counters };
+  const work = { batches, options, counters };
   const threads = Math.min(shares, batches.length, availableParallelism(), MOST_THREADS);
   const others = Array.from({ length: threads - 1 }, () => inAnotherThread(work));
   const taken = new Map(

@@ -9,15 +9,12 @@ import { type Expectation, expectedModels } from "./expected-models.ts";
 import type { Input } from "./find-inputs.ts";
 import { applyPlans } from "./folder-plans.ts";
 import { type JoinedSession, joinSessions } from "./join-sessions.ts";
-import { filterFor } from "./member-filters.ts";
 import { matcherOf } from "./patterns.ts";
 import { type FileSummary, type Reading, readInput } from "./read-input.ts";
 
 export interface AuditOptions {
   settings: ProbeSettings;
   hash: boolean;
-  /** Quicker, and the files are read a second time where that is not enough. */
-  outlinesCalls?: boolean;
   expectations?: Expectation[];
   /** For the files in archives. */
   exclude?: { patterns: readonly string[]; roots: readonly string[] };
@@ -43,12 +40,11 @@ function isInProgress(runs: readonly Run[], { readings }: JoinedSession): boolea
 
 export async function auditBatch(
   inputs: readonly Input[],
-  given: AuditOptions,
+  { settings, hash, expectations = [], exclude }: AuditOptions,
   onRead?: (bytes: number) => void,
 ): Promise<Audit> {
-  const { settings, hash, outlinesCalls, expectations = [], exclude } = given;
   const isExcluded = exclude && (await matcherOf(exclude.patterns, exclude.roots));
-  const options = { ...decodeOptions(settings), hash, isExcluded, outlinesCalls, filterFor };
+  const options = { ...decodeOptions(settings), hash, isExcluded };
   const readings: Reading[] = [];
   for (const input of inputs) for (const reading of await readInput(input, options, onRead)) readings.push(reading);
   applyPlans(readings);
@@ -64,11 +60,10 @@ export async function auditBatch(
     const sources = [...joined.readings];
     const files = sources.map(({ input }) => input.path);
     const cutOff = sources.filter((it) => it.cutOff.has(id)).map(({ input }) => input.path);
-    const { report, runs, usesCallDetails } = auditSession(
+    const { report, runs } = auditSession(
       { id, facts, parts, files, cutOff, name: sources[0]?.names.get(id) },
       { settings, expectedFor: (paths, name) => expectedModels(expectations, paths, name) },
     );
-    if (outlinesCalls && usesCallDetails) return auditBatch(inputs, { ...given, outlinesCalls: false });
     audit.sessions.push(report);
     for (const run of runs) audit.runs.push(run);
     if (isInProgress(runs, joined)) audit.inProgress.push(id);

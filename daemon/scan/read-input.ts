@@ -8,12 +8,11 @@ import type { DecodeOptions } from "../../probes/jsonl/file-decoder.ts";
 import type { Reread } from "../../probes/jsonl/line-splitter.ts";
 import type { ParseError } from "../../probes/jsonl/record-reader.ts";
 import type { Fact } from "../../probes/session/facts.ts";
-import type { FactTable } from "../../probes/session/merge.ts";
+import { addFact, type FactTable } from "../../probes/session/merge.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { type Chunks, readChunks, readRange } from "../files/bytes.ts";
 import { peek, toUtf8, unwrapperOf } from "../files/to-utf8.ts";
 import { archiveKind, HEAD_BYTES, type Member, TooLarge, tarMembers, UnpackLimit, zipMembers } from "./archives.ts";
-import { FactQueue } from "./fact-queue.ts";
 import { type Input, isPassedOver, STDIN } from "./find-inputs.ts";
 
 export interface ReadOptions extends DecodeOptions {
@@ -86,16 +85,13 @@ class InputReader {
 
   async decode(reading: Reading, chunks: Iterable<Buffer> | Chunks, reread?: Reread): Promise<void> {
     const { input, facts, parseErrors } = reading;
-    const queue = new FactQueue(facts);
     const listener = {
-      fact: (fact: Fact): void => queue.add(fact),
+      fact: (fact: Fact): void => addFact(facts, fact),
       parseError: (parseError: ParseError): void => addParseError(parseErrors, parseError),
     };
-    const options: DecodeOptions = { ...this.options, defer: (work) => queue.defer(work) };
-    const decoder = new RunDecoder({ file: input.path, listener, options, reread });
+    const decoder = new RunDecoder({ file: input.path, listener, options: this.options, reread });
     const end = (): void => {
       Object.assign(reading, decoder.end(), { lines: decoder.lines });
-      queue.flush();
     };
     let decoded = 0;
     const goesOn = (chunk: Buffer): boolean => {
@@ -103,7 +99,6 @@ class InputReader {
       decoded += chunk.length;
       if (isForeign) decoder.lookAt(chunk);
       else decoder.push(chunk);
-      queue.countRead(chunk.length);
       return !(isForeign && chunk.includes(0));
     };
     try {

@@ -177,7 +177,7 @@ export function lanesOf(session: SessionPage): TimelineLane[] {
 export function importanceOf({ agent, repeats, marks }: TimelineLane): number {
   if (!agent) return 5;
   if (marks.some(({ kind }) => kind === "destructive")) return 4;
-  return agent.extra || repeats ? 3 : marks.length > 0 ? 2 : Number(agent.running);
+  return agent.extra || agent.recorded === false || repeats ? 3 : marks.length > 0 ? 2 : Number(agent.running);
 }
 
 /** Only a likeness of two tasks makes it extra. */

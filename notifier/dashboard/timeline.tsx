@@ -1,3 +1,4 @@
+import type { AgentDetail } from "../../probes/reports/session-detail.ts";
 import { isPresent, unique } from "../../probes/util/collections.ts";
 import { shortId } from "../../probes/util/text.ts";
 import { price } from "../format.ts";
@@ -32,7 +33,7 @@ function describeLane(lane: TimelineLane, names: Names): string {
   const facts = [
     `On ${models}.`,
     agent.startedAt && `Started ${names.time(agent.startedAt)}.`,
-    agent.running ? "Still running." : agent.endedAt ? `Ended ${names.time(agent.endedAt)}.` : "No longer running.",
+    describeProgress(agent, names),
     agent.timeline.length > 0 && `Cost ${price(agent.cost)}.`,
     describeExtra(lane),
     agent.twinId &&
@@ -40,6 +41,11 @@ function describeLane(lane: TimelineLane, names: Names): string {
     repeats && `It ${repeats.likely ? "likely " : ""}repeats ${named(repeats.id)}.`,
   ];
   return facts.filter(Boolean).join(" ");
+}
+
+function describeProgress({ running, continuedIn, endedAt }: AgentDetail, names: Names): string {
+  if (continuedIn) return `Went on in session ${shortId(continuedIn)} after /clear.`;
+  return running ? "Still running." : endedAt ? `Ended ${names.time(endedAt)}.` : "No longer running.";
 }
 
 function LaneDetails({ lane, names }: { lane: TimelineLane; names: Names }) {
@@ -169,6 +175,7 @@ export function Timeline({ session, names }: { session: SessionPage; names: Name
                   ) : (
                     <span class="tag critical">extra</span>
                   ))}
+                {lane.agent?.extra === false && !lane.agent.recorded && <span class="tag critical">unrecorded</span>}
                 {lane.agent?.running && <span class="tag">running</span>}
               </span>
               <Track lane={lane} layout={layout} names={names} />

@@ -2,13 +2,14 @@
 
 import { actionsOf, createsSomething, isCheck } from "../commands/actions.ts";
 import { commitsMadeBy, filesWrittenBy } from "../commands/changes.ts";
-import { classify } from "../commands/classify.ts";
+import { type Classification, classify } from "../commands/classify.ts";
 import { commandLabel, decisiveStep } from "../commands/label.ts";
 import { BY_SETTINGS, type ExtraRule, extraToolEffect, strictest } from "../commands/rule-table.ts";
 import type { CallDescription, Effect } from "../session/facts.ts";
 import { describeTask } from "../session/task.ts";
 import { unique } from "../util/collections.ts";
 import { flag, isObject, type Json } from "../util/json.ts";
+import { lazyFields, once } from "../util/lazy.ts";
 import { isSecretName } from "../util/secrets.ts";
 import { digest, toLabel } from "../util/text.ts";
 import { canonicalModel } from "./models.ts";
@@ -46,24 +47,46 @@ export function toLabels(texts: string[]): string[] | undefined {
   return texts.length > 0 ? texts.slice(0, MOST_LABELS).map((text) => toLabel(text)) : undefined;
 }
 
+/** A scan only counts most commands, and these take half as long again as a command's class. */
+const DETAILS = ["label", "reason", "fingerprint", "actions", "creates", "isCheck", "writes", "commits"] as const;
+type Details = Pick<CallDescription, (typeof DETAILS)[number]>;
+const withDetails = lazyFields<Details>(DETAILS);
+
+interface JudgedCommand {
+  effect: Effect;
+  details(): Details;
+}
+
 /** Sessions run the same few commands again and again, and parsing is the dearest part of reading them. */
-const remembered = new WeakMap<readonly ExtraRule[], Map<string, CallDescription>>();
+const remembered = new WeakMap<readonly ExtraRule[], Map<string, JudgedCommand>>();
 const MOST_REMEMBERED = 500;
 const LONGEST_REMEMBERED = 300;
 
 export function describeCommand(tool: string, command: string, rules: readonly ExtraRule[]): CallDescription {
-  if (command.length > LONGEST_REMEMBERED) return judgeCommand(tool, command, rules);
-  const known = remembered.get(rules) ?? new Map<string, CallDescription>();
-  const key = `${tool} ${command}`;
-  const description = known.get(key) ?? judgeCommand(tool, command, rules);
-  if (known.size >= MOST_REMEMBERED) known.clear();
-  remembered.set(rules, known.set(key, description));
-  return description;
+  const { effect, details } = (command.length > LONGEST_REMEMBERED ? judgeCommand : recallCommand)(
+    tool,
+    command,
+    rules,
+  );
+  return withDetails({ tool, effect }, details);
 }
 
-function judgeCommand(tool: string, command: string, rules: readonly ExtraRule[]): CallDescription {
+function recallCommand(tool: string, command: string, rules: readonly ExtraRule[]): JudgedCommand {
+  const known = remembered.get(rules) ?? new Map<string, JudgedCommand>();
+  const key = `${tool} ${command}`;
+  const judged = known.get(key) ?? judgeCommand(tool, command, rules);
+  if (known.size >= MOST_REMEMBERED) known.clear();
+  remembered.set(rules, known.set(key, judged));
+  return judged;
+}
+
+function judgeCommand(tool: string, command: string, rules: readonly ExtraRule[]): JudgedCommand {
   const classification = classify(command, rules);
   const effect = strictest(classification.effect, extraToolEffect(tool, rules));
+  return { effect, details: once(() => detailCommand(tool, command, classification, effect)) };
+}
+
+function detailCommand(tool: string, command: string, classification: Classification, effect: Effect): Details {
   // A second model often writes the same command with other quotes and spacing.
   const bare = (): string =>
     command
@@ -73,8 +96,6 @@ function judgeCommand(tool: string, command: string, rules: readonly ExtraRule[]
   const actions = effect === "read" ? [] : actionsOf(classification);
   const lasting = actions.filter((action) => !isCheck(action));
   return {
-    tool,
-    effect,
     label: commandLabel(command, classification),
     reason: effect === "destructive" ? (decisiveStep(classification)?.reason ?? BY_SETTINGS) : undefined,
     fingerprint: fingerprint(effect, tool, bare),
@@ -85,15 +106,6 @@ function judgeCommand(tool: string, command: string, rules: readonly ExtraRule[]
     writes: effect === "read" ? undefined : toLabels(filesWrittenBy(classification)),
     commits: effect === "read" ? undefined : toLabels(commitsMadeBy(classification)),
   };
-}
-
-/** Enough to count a command by. Its label and hashes take as long again as its class. */
-export function outlineCommand(tool: string, command: string, rules: readonly ExtraRule[]): CallDescription {
-  const classification = classify(command, rules);
-  const effect = strictest(classification.effect, extraToolEffect(tool, rules));
-  const mayCreate = effect !== "read" && effect !== "write";
-  const creates = flag(mayCreate && actionsOf(classification).some(createsSomething));
-  return { tool, effect, label: "", fingerprint: "", creates };
 }
 
 /** The target alone, and then the target with its title, or with all its words where it has none. */

@@ -56,17 +56,8 @@ export interface Format {
   recognises(record: Json, file: string): boolean;
   /** True when the record's long strings need not be parsed past their openings. */
   openingsSuffice?(record: Json): boolean;
-  unreadMembers?: UnreadMembers;
   /** `state` is the format's own. It starts empty in each file, and is stored as JSON with the cursor. */
   decode(record: Json, line: number, context: FileContext, state: object): void;
-}
-
-/** What a format's decoder does not read in most records. `scan` does not parse it. */
-export interface UnreadMembers {
-  /** Names joined by dots. A path goes through an array, to each item. */
-  paths: readonly string[];
-  /** Gets a record without them. False when this one has to be parsed whole. */
-  restSuffices(record: Json, outlinesCalls: boolean): boolean;
 }
 
 /** How the proxy routes and reads a client's requests. */

@@ -147,10 +147,7 @@ export class RunDecoder {
     const format = this.decoder.formatOf(value);
     if (!format) return this.visitMembers(value, place);
     if (this.through(format.id, () => this.decodeClientRecord(value))) {
-      if (!format.headless && !place.nested) {
-        this.ownFormat = format;
-        this.decoder.filterMembers(format);
-      }
+      if (!format.headless && !place.nested) this.ownFormat = format;
       return true;
     }
     // The clients' formats know a record by two or three fields, which a harness's wrapper may have too.

@@ -7,12 +7,11 @@ import { addHookEvent } from "../journals/hook-journal.ts";
 import { isJournalRow, JOURNAL_VERSION } from "../journals/journal.ts";
 import { addWireEvent, type WireState } from "../journals/wire-journal.ts";
 import type { Fact } from "../session/facts.ts";
-import { isObject, type Json, name, parseJson, time } from "../util/json.ts";
+import { type Json, name, time } from "../util/json.ts";
 import type { Position, Reread } from "./line-splitter.ts";
-import type { MemberFilter } from "./member-filter.ts";
 import type { ParseOptions } from "./record-parser.ts";
 import { type ParseError, RecordReader } from "./record-reader.ts";
-import { type DecodeListener, type Defer, type DefinedModel, type FileContext, Row, type SharedState } from "./row.ts";
+import { type DecodeListener, type DefinedModel, type FileContext, Row, type SharedState } from "./row.ts";
 
 /** Raise it when a decoder learns a new kind of fact: the daemon then reads every file again, without alerts. */
 export const DECODER_VERSION = 3;
@@ -32,11 +31,6 @@ export interface DecodeOptions {
   rules: readonly ExtraRule[];
   maxParsedBytes: number;
   definedModel?: DefinedModel;
-  /** A decoder may leave out labels and hashes, so the calls can be counted but not compared or shown. */
-  outlinesCalls?: boolean;
-  defer?: Defer;
-  /** Gives the filter for a format's unread members. */
-  filterFor?: (paths: readonly string[]) => MemberFilter | undefined;
   /** Parses every byte, to check that skimming changes nothing. */
   thorough?: boolean;
 }
@@ -81,7 +75,6 @@ export function isHeadless(formatId: string | undefined): boolean {
 export class FileDecoder {
   readonly state: DecoderState;
   private readonly reader: RecordReader;
-  private readonly parsing: ParseOptions;
   /** The session whose session fact this decoder gave last. */
   private introduced?: string;
   private last?: { format: KnownFormat; context: FileContext };
@@ -89,7 +82,7 @@ export class FileDecoder {
   constructor(private readonly input: FileDecoderInput) {
     const { listener, options, resume, reread } = input;
     this.state = resume?.state ?? { latest: 0 };
-    this.parsing = {
+    const parsing: ParseOptions = {
       maxParsedBytes: options.maxParsedBytes,
       openingsSuffice: (record) => !options.thorough && this.formatOf(record)?.openingsSuffice?.(record) === true,
     };
@@ -97,7 +90,7 @@ export class FileDecoder {
       record: input.onRecord ?? ((record: Json, line: number): void => this.decodeRecord(record, line)),
       parseError: (parseError: ParseError): void => listener.parseError(parseError),
     };
-    this.reader = new RecordReader(resume?.position ?? { offset: 0, line: 0 }, records, this.parsing, reread);
+    this.reader = new RecordReader(resume?.position ?? { offset: 0, line: 0 }, records, parsing, reread);
   }
 
   /** `state` is the state at this position. */
@@ -128,20 +121,6 @@ export class FileDecoder {
     return undefined;
   }
 
-  /** From here on, only the format's own decoder sees its records, so they can go without what that does not read. */
-  filterMembers(format: Format): void {
-    const { filterFor, outlinesCalls = false } = this.input.options;
-    const unread = format.unreadMembers;
-    const filter = unread && filterFor?.(unread.paths);
-    this.parsing.parseFiltered =
-      filter &&
-      ((line) => {
-        const record = parseJson(filter(line));
-        if (!isObject(record) || this.formatOf(record) !== format) return undefined;
-        return unread.restSuffices(record, outlinesCalls) ? record : undefined;
-      });
-  }
-
   /** Gives a session fact before any other. It does so again after a resume, as the session may have been pruned since. */
   private emit(fact: Fact, state: DecoderState, client: string | undefined): void {
     const { listener } = this.input;
@@ -163,12 +142,12 @@ export class FileDecoder {
   private contextFor(format: KnownFormat, state: DecoderState): FileContext {
     if (this.last?.format === format && this.last.context.state === state) return this.last.context;
     const { file, options } = this.input;
-    const { rules, definedModel, outlinesCalls, defer } = options;
+    const { rules, definedModel } = options;
     const listener: DecodeListener = {
       fact: (fact) => this.emit(fact, state, format.client),
       parseError: (parseError) => this.input.listener.parseError(parseError),
     };
-    this.last = { format, context: { file, rules, definedModel, outlinesCalls, defer, state, listener } };
+    this.last = { format, context: { file, rules, definedModel, state, listener } };
     return this.last.context;
   }
 

@@ -10,8 +10,6 @@ export interface ParseOptions {
   openingsSuffice: (record: Json) => boolean;
   /** The most JSON to parse at once, so that one record cannot exhaust the heap. */
   maxParsedBytes: number;
-  /** Is tried first. It gives the members that a decoder reads, or nothing when the line has to be parsed whole. */
-  parseFiltered?: (line: Buffer) => Json | undefined;
 }
 
 export const TOO_LARGE = Symbol("too large");
@@ -40,8 +38,6 @@ function parseObject(bytes: Buffer): Json | undefined {
 export function parseRecord(bytes: Buffer, options: ParseOptions): Json | typeof TOO_LARGE | undefined {
   // Brackets and short strings cost far more heap for each byte than long strings do.
   const maxDenseBytes = options.maxParsedBytes / 8;
-  const filtered = bytes.length <= maxDenseBytes && options.parseFiltered?.(bytes);
-  if (filtered) return filtered;
   if (bytes.length < WORTH_SKIMMING) return parseObject(bytes);
   // A crash can leave NULs inside a payload, where skimming would not look.
   const pieces = bytes.includes(0) ? null : skim(bytes);

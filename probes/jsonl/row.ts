@@ -21,15 +21,10 @@ export interface SharedState {
 /** The model that the definition of a type of agent named, in a project and at a time. */
 export type DefinedModel = (type: string, project: string | undefined, at: number) => string | undefined;
 
-/** Takes work that completes a fact which was already given. It runs before anything reads that fact. */
-export type Defer = (work: () => void) => void;
-
 export interface FileContext {
   definedModel?: DefinedModel;
   file: string;
   rules: readonly ExtraRule[];
-  outlinesCalls?: boolean;
-  defer?: Defer;
   state: SharedState;
   listener: DecodeListener;
 }
@@ -52,16 +47,6 @@ export class Row {
 
   get rules(): readonly ExtraRule[] {
     return this.context.rules;
-  }
-
-  get outlinesCalls(): boolean {
-    return this.context.outlinesCalls === true;
-  }
-
-  /** Call it before `add`: where nothing is deferred, the work is done at once. */
-  defer(work: () => void): void {
-    if (this.context.defer) this.context.defer(work);
-    else work();
   }
 
   definedModel(type: string | undefined, project: string | undefined): string | undefined {

@@ -9,7 +9,6 @@ import { type Cause, type Fact, factsOfKind, inThreadOrder } from "../session/fa
 import { categoryOf } from "../session/interruptions.ts";
 import { servedBy } from "../session/model-history.ts";
 import { isAutomatic, ownSwitches } from "../session/model-state.ts";
-import { mayHoldRepeats } from "../session/repeat-rules.ts";
 import type { Session } from "../session/session.ts";
 import { isAccepted, type ProbeSettings } from "../settings.ts";
 import { isPresent } from "../util/collections.ts";
@@ -59,8 +58,6 @@ export interface RunOptions {
 export interface AuditedSession {
   report: SessionReport;
   runs: Run[];
-  /** The result may depend on the calls' labels and hashes. */
-  usesCallDetails: boolean;
 }
 
 /** Of several expected models, the one that the run asked for. Who answered is no proof of what was asked. */
@@ -131,15 +128,12 @@ function toRun(id: string, source: SessionFacts, reported: ReportedSession, expe
 
 /** Evaluates a finished session, and each of its runs where it has several. */
 export function auditSession(source: SessionFacts, { settings, expectedFor }: RunOptions): AuditedSession {
-  let usesCallDetails = false;
   function audit(id: string, facts: Fact[], files: string[], instead?: string[]): ReportedSession & { run: Run } {
     const expected = instead ?? expectedFor?.(files, source.name) ?? [];
     const own =
       expected.length > 0 ? { ...settings, projects: {}, expectedModel: chooseExpected(expected, facts) } : settings;
     const evaluation = evaluate(id, facts, own, true);
     const report = reportSession(evaluation, files);
-    usesCallDetails ||=
-      mayHoldRepeats(evaluation.session) || report.findings.some(({ kind }) => kind.startsWith("effect-"));
     report.unfinished ||= files.some((file) => source.cutOff?.includes(file));
     const reported = { session: evaluation.session, report };
     return { ...reported, run: toRun(id, source, reported, expected) };
@@ -159,7 +153,7 @@ export function auditSession(source: SessionFacts, { settings, expectedFor }: Ru
       report.findings.map((it): Finding => ({ ...it, sessionId: source.id })),
     );
     const report = { ...audit(source.id, facts, source.files).report, findings };
-    return { report, runs: calls.map(({ run }) => run), usesCallDetails };
+    return { report, runs: calls.map(({ run }) => run) };
   }
   const whole = audit(
     source.id,
@@ -175,12 +169,12 @@ export function auditSession(source: SessionFacts, { settings, expectedFor }: Ru
     const left = fallbacks.find(({ to, anchor }) => to === run.requestedModel && !facts.has(anchor.key))?.from;
     return left === undefined ? run : audit(id, own, files, [left]).run;
   });
-  if (!runs) return { report: whole.report, runs: [whole.run], usesCallDetails };
+  if (!runs) return { report: whole.report, runs: [whole.run] };
   const findings = whole.report.findings.map((finding) => ({
     ...finding,
     files: finding.evidence.map(({ file }) => file),
   }));
   const about = ({ files, warnings }: Run): string[] =>
     findings.filter((it) => warnings > 0 && it.files.some((file) => files.includes(file))).map(({ id }) => id);
-  return { report: whole.report, runs: runs.map((run) => ({ ...run, findingIds: about(run) })), usesCallDetails };
+  return { report: whole.report, runs: runs.map((run) => ({ ...run, findingIds: about(run) })) };
 }

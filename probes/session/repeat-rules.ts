@@ -75,14 +75,6 @@ function findRepeatsBetween({ first, again, similarity }: Pair<Agent>, callsOf: 
   return pairs.map((pair) => ({ ...pair, similarity: pair.similarity * similarity }));
 }
 
-/** False where no rule can find a repeat, whatever the calls' hashes are. */
-export function mayHoldRepeats({ threads, duplicates }: Session): boolean {
-  const mayHold = ({ facts, calls }: Thread): boolean =>
-    calls.some(({ aborted }) => aborted) ||
-    (calls.some(({ fact }) => fact.creates) && facts.some(({ kind }) => kind === "compaction"));
-  return duplicates.pairs.length > 0 || [...threads.values()].some(mayHold);
-}
-
 /** `callsIn` gives a thread's calls that count. A call that repeats several others comes last with its best reason. */
 export function findAllRepeats(
   { threads, duplicates }: Pick<Session, "threads" | "duplicates">,

@@ -1,13 +1,10 @@
 import { cpSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
 import { expect } from "vitest";
 import { auditBatch } from "../../daemon/scan/audit-batch.ts";
 import { findInputs } from "../../daemon/scan/find-inputs.ts";
 import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
 import { RUNS } from "../support/pipeline.ts";
-import { playSession, sessionEvents } from "../support/random-session.ts";
-import { BIN } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 import { switched, Transcript, toolUse } from "../support/transcript.ts";
 
@@ -30,37 +27,15 @@ test("a history large enough to split among threads gives the sessions of one pa
   expect(byId(sessions)).toEqual(byId(inOnePass.sessions));
 });
 
-test("outlining calls changes no result", async ({ box }) => {
-  // Short sessions, so that many have no incident, or only one.
-  const sessions = fc.sample(sessionEvents, { seed: 5, numRuns: 150 }).map((events, n) => events.slice(0, 1 + (n % 6)));
-  const afterCompaction = ["create", "compaction", "create"].map((name) => [name, 0]);
-  const kinds = new Set();
-  for (const [n, events] of [...sessions, afterCompaction].entries()) {
-    for (const [name, text] of Object.entries(playSession(events).files)) box.append(`${n}/${name}`, text);
-    const { files } = findInputs([`${box.projects}/${n}`]);
-    const audit = (outlinesCalls) =>
-      auditBatch(files, { settings: DEFAULT_PROBE_SETTINGS, hash: false, outlinesCalls });
-    const whole = await audit(false);
-    expect(await audit(true)).toEqual(whole);
-    for (const { kind } of whole.sessions[0].findings) kinds.add(kind);
-  }
-  expect([...kinds]).toEqual(expect.arrayContaining(["effect-repeated", "effect-unrecorded"]));
-});
-
 test("commands keep their class through a long file, and up to where a compressed one is cut off", async ({ box }) => {
   const session = new Transcript().prompt();
   for (const command of ["ls", "git push", "rm -rf src"])
     session.run(command).result(toolUse("Read", {}), "text ".repeat(1_000_000));
   const packed = gzipSync(session.text);
   for (const path of [box.append("a.jsonl", session.text), box.append("b.jsonl.gz", packed.subarray(0, -200))]) {
-    const options = { settings: DEFAULT_PROBE_SETTINGS, hash: false, outlinesCalls: true };
+    const options = { settings: DEFAULT_PROBE_SETTINGS, hash: false };
     const { sessions, files } = await auditBatch(findInputs([path]).files, options);
     expect(sessions[0].effects).toEqual({ read: 1, outward: 1, destructive: 1 });
     expect(files[0].failure !== undefined).toBe(path.endsWith(".gz"));
   }
-});
-
-test("a Node without WebAssembly gives the same sessions", async ({ box }) => {
-  const { stdout } = await box.exec(process.execPath, ["--jitless", BIN, "scan", "--json", RUNS]);
-  expect(JSON.parse(stdout).sessions).toEqual((await box.json(["scan", RUNS])).sessions);
 });

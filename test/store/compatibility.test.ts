@@ -71,6 +71,11 @@ describe.for(readdirSync(STORED))("what %s wrote", (format) => {
   });
 });
 
+test("what was acknowledged in a store of format 8 stays so, and can be opened again", async ({ box }) => {
+  restore(box, "format-8", "swapwatch.db");
+  expect((await box.run(["ack", "--undo", "last"])).stdout).toContain("5 findings");
+});
+
 test("a migration runs once, and one that fails leaves the store as it was", ({ box }) => {
   mkdirSync(box.state, { recursive: true });
   const open = (...more) => openStore(box.state, 0, [...MIGRATIONS, ...more]);

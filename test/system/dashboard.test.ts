@@ -45,8 +45,9 @@ test("a hostile description, command or project stays text", async ({ box }) => 
   const { page, complaints, signIn } = await openBrowser(box);
   await signIn();
   await page.getByRole("link", { name: "<img src=x>" }).click();
-  await page.locator(".lane.extra").click();
-  expect(await page.locator(".lane.extra bdi").textContent()).toBe(HOSTILE);
+  const stray = page.locator(".lane", { has: page.getByText("unrecorded", { exact: true }) });
+  await stray.click();
+  expect(await stray.locator("bdi").textContent()).toBe(HOSTILE);
   expect(await page.getByRole("region", { name: "Findings" }).textContent()).toContain(HOSTILE);
   expect(await page.getByRole("region", { name: "Ledger" }).textContent()).toContain("<script>alert(1)</script>");
   expect(await page.locator("body :is(img, script), section a").count()).toBe(0);

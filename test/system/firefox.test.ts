@@ -26,7 +26,7 @@ test("Firefox shows an incident, filters its calls, keeps the filter over a relo
   await page.goto((await box.run(["open", "--print"])).stdout.trim());
   await page.locator(".sessions a").click();
   await shows("What the other model did");
-  expect(await page.$eval(".lane.extra bdi", (it) => it.textContent)).toBe("Review payroll");
+  expect(await page.$eval(".lane:has(.tag.critical) bdi", (it) => it.textContent)).toBe("Review payroll");
   expect(await page.$eval(".bar", (it) => it.offsetWidth)).toBeGreaterThan(20);
   await page.locator(".filters .outward").click();
   await shows("1 of 2 calls match");

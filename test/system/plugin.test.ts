@@ -222,8 +222,8 @@ test("a journal that cannot be written, and broken settings, are each said once,
   box.write(join(box.state, "journals"), "a file in the folder's place");
   box.write(".config/swapwatch/config.json", "{ nonsense");
   const { records, code } = await runClaude(box, scenarios["refund-twice"](LATEST, untilRefunded(box)));
-  const faults = records.filter(({ text }) => text?.startsWith("Could not")).map(({ text }) => text.split(" /")[0]);
-  expect(faults).toEqual(["Could not read", "Could not write the journal in"]);
+  const faults = records.flatMap(({ text }) => /is not valid JSON|^Could not write the journal/.exec(text ?? "") ?? []);
+  expect(faults).toEqual(["is not valid JSON", "Could not write the journal"]);
   expect([code, box.read("shop/refunds.log")]).toEqual([0, "refund 42\n"]);
 });
 

@@ -95,7 +95,7 @@ test("an upgrade from the release, with its hooks and its service in place, lose
 
   putPackage(box, REPOSITORY);
   await expectWorking();
-  expect((await user.exec([cli, "show", "last"])).stdout).toContain("Opus 4.8");
+  expect((await user.exec([cli, "show", "last"])).stderr).toContain("restart it");
   expect((await user.exec([cli, "prune", "--before", "1s"])).stderr).toContain("restart it");
   await expectWorking();
   expect((await user.exec([cli, "doctor"])).stdout).toMatch(/^warn +daemon .*\n +Fix: .*"swapwatch install"/m);

@@ -8,7 +8,7 @@ import { type SettingState, trackSettings } from "../setting-tracker.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 import { handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
 import { addModelChoice } from "./model-choices.ts";
-import { describeClaudeCall, isOutlined, outlineClaudeCall } from "./tools.ts";
+import { describeClaudeCall } from "./tools.ts";
 
 /** The main thread's response so far. Its totals only grow, so facts can merge by taking the larger. */
 export interface OpenResponse {
@@ -61,10 +61,9 @@ function addCalls(blocks: Json[], response: ResponseInfo, uuid: string, cwd: str
     if (!id || !tool) continue;
     const input = object(block.input);
     const model = response.handover?.to ?? response.model;
-    const call: CallInfo = { kind: "call", id, responseId: response.id, model, rows: [uuid] };
-    if (row.outlinesCalls && isOutlined(tool, input))
-      row.defer(() => Object.assign(call, outlineClaudeCall(tool, input, row.rules)));
-    else Object.assign(call, describeClaudeCall(tool, input, row.rules));
+    const source = { kind: "call" as const, id, responseId: response.id, model, rows: [uuid] };
+    // Spreading the description would work out all its details.
+    const call: CallInfo = Object.assign(describeClaudeCall(tool, input, row.rules), source);
     if (call.task) call.defined = row.definedModel(agentTypeOf(input.subagent_type), cwd);
     row.add(id, call);
     if (/^(Enter|Exit)PlanMode$|^exit_plan_mode$/.test(tool)) row.add(id, { kind: "plan", entered: tool[1] === "n" });

@@ -1,12 +1,12 @@
 /** Claude Code's tools, and how it reports what became of a call. */
 
-import { type ExtraRule, extraToolEffect, strictest } from "../../commands/rule-table.ts";
+import type { ExtraRule } from "../../commands/rule-table.ts";
 import { shellCommand } from "../../commands/shell.ts";
 import type { CallDescription, CallResult, Effect } from "../../session/facts.ts";
 import { own } from "../../util/collections.ts";
 import { flag, type Json, name, path, text } from "../../util/json.ts";
 import { LABEL_LENGTH, toLabel } from "../../util/text.ts";
-import { describeCommand, describeLaunch, describeTool, outlineCommand } from "../call-description.ts";
+import { describeCommand, describeLaunch, describeTool } from "../call-description.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 
 /** The session's own notes and modes count as reads: they change nothing outside it. */
@@ -58,22 +58,6 @@ export function describeClaudeCall(tool: string, input: Json, rules: readonly Ex
   // A skill is `unknown`: it can run commands as it loads, or run as an agent.
   if (tool === "Skill" || tool === "SlashCommand") description.skill = name(/^\/?(\S+)/.exec(label ?? "")?.[1]);
   return description;
-}
-
-/** These tools' class does not depend on their input. */
-const FILE_TOOL = /^(Read|Grep|Glob|Edit|Write)$/;
-
-/** The commonest calls, which `outlineClaudeCall` is for. */
-export function isOutlined(tool: string, input: Json): boolean {
-  return FILE_TOOL.test(tool) || shellCommandOf(tool, input) !== undefined;
-}
-
-/** As `describeClaudeCall`, but with no label and no hashes. Of the input it reads only `command`. */
-export function outlineClaudeCall(tool: string, input: Json, rules: readonly ExtraRule[]): CallDescription {
-  const script = shellCommandOf(tool, input);
-  if (script !== undefined) return outlineCommand(tool, script, rules);
-  const effect = strictest(toolEffect(tool, input) ?? "unknown", extraToolEffect(tool, rules));
-  return { tool, effect, label: "", fingerprint: "", creates: undefined };
 }
 
 const BY_DENIAL_KIND: Record<string, CallResult> = {

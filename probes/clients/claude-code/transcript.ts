@@ -16,7 +16,6 @@ import { addUnknownRecords } from "./known-records.ts";
 import { addModelAttachment, addResumeInHookRow, namesResumeHook } from "./model-choices.ts";
 import { addSystemRow } from "./system-rows.ts";
 import { describeClaudeCall } from "./tools.ts";
-import { unreadMembers } from "./unread-members.ts";
 import { addUserRow, hasOnlyToolResults, promptAuthor } from "./user-rows.ts";
 
 interface TranscriptState extends ResponseState {
@@ -209,9 +208,9 @@ export function decodeTranscriptRow(record: Json, line: number, context: FileCon
       return addResumeInHookRow(object(record.data).hookName, row);
     case "call-started": {
       const [id, tool] = [name(record.toolUseId), name(record.name)];
-      if (id && tool)
-        row.add(id, { kind: "call", id, started: true, ...describeClaudeCall(tool, object(record.input), row.rules) });
-      return;
+      if (!id || !tool) return;
+      const description = describeClaudeCall(tool, object(record.input), row.rules);
+      return row.add(id, Object.assign(description, { kind: "call" as const, id, started: true }));
     }
     // From a Workflow's own journal. Its agents often end with a call, which leaves no end in their files.
     case "result":
@@ -235,7 +234,6 @@ export const transcript: Format = {
   endings: [".jsonl", ".jsonl.record"],
   recognises: isTranscriptRow,
   openingsSuffice: isPayloadRow,
-  unreadMembers,
   decode: decodeTranscriptRow,
 };
 

@@ -37,7 +37,7 @@ export function loadCompiled<Exports>(bundle: string, cache: string, load: (id: 
   if (cachedData && !script.cachedDataRejected) return module;
   const saveCache = (): void => {
     // Loaded only here, so that a start with a cache does not pay for it.
-    const { writeAtomically }: typeof import("./write-atomically.ts") = require("./write-atomically.ts");
+    const { writeAtomically }: typeof import("../files/write-atomically.ts") = require("../files/write-atomically.ts");
     const code = script.createCachedData();
     writeAtomically(cache, Buffer.concat([Buffer.from(headerOf(stamp, code)), code]));
   };
