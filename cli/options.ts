@@ -1,7 +1,7 @@
 /** What the commands' flags share: parsers, whole options and help text. */
 
 import { InvalidArgumentError, Option } from "commander";
-import { GUARD_RULES } from "../probes/guard/question.ts";
+import { GUARD_NAMES } from "../probes/guard/list.ts";
 import { own } from "../probes/util/collections.ts";
 
 export function wholeNumber(most = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -83,8 +83,8 @@ export function csvOption(rows: string): Option {
 }
 
 export function guardOption(description: string): Option {
-  return new Option("--guard <rule>", `${description}: ${GUARD_RULES.join(" or ")} (repeatable)`).argParser(
-    listOf(GUARD_RULES),
+  return new Option("--guard <rule>", `${description}: ${GUARD_NAMES.join(" or ")} (repeatable)`).argParser(
+    listOf(GUARD_NAMES),
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Finding } from "../probes/finding.ts";
-import { findingsInState, lastAcknowledged } from "../probes/reports/attention.ts";
+import { findingsInState, lastAcknowledged } from "../probes/state/session-state.ts";
 import { UserError } from "../probes/util/errors.ts";
 import { saveAcknowledgement } from "../store/acknowledgements.ts";
 import { storedStanding } from "../store/attention.ts";

@@ -1,7 +1,5 @@
 /** Puts the daemon together, and takes it apart again. */
 
-import { realpathSync } from "node:fs";
-import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
@@ -9,10 +7,8 @@ import type { AlertLog } from "../notifier/delivery.ts";
 import type { Sink } from "../notifier/sink.ts";
 import { AlertFeed } from "../notifier/sinks/websocket.ts";
 import { probeSettingsOf } from "../probes/settings.ts";
-import { unique } from "../probes/util/collections.ts";
 import { reasonOf, UserError } from "../probes/util/errors.ts";
 import { object, text } from "../probes/util/json.ts";
-import { isInside } from "../probes/util/paths.ts";
 import { plural } from "../probes/util/text.ts";
 import { alertsAfter, lastSeq, listSinks, saveSink } from "../store/alerts.ts";
 import { lockStore } from "../store/lock.ts";
@@ -28,9 +24,9 @@ import {
 } from "../store/store.ts";
 import { readAddress } from "./config/address.ts";
 import type { Settings } from "./config/parse-settings.ts";
-import { type Paths, transcriptRoots } from "./config/paths.ts";
+import type { Paths } from "./config/paths.ts";
 import { SettingsWatcher } from "./config/settings-watcher.ts";
-import { loadToken, prepareStateFolder, removeAddress, writeAddress } from "./config/state-files.ts";
+import { keepAlive, loadToken, prepareStateFolder, removeAddress, writeAddress } from "./config/state-files.ts";
 import { Deliveries } from "./deliveries.ts";
 import { sessionLocator } from "./files/locate-sessions.ts";
 import { statIfPresent } from "./files/walk.ts";
@@ -38,8 +34,10 @@ import { readHeartbeat } from "./heartbeat.ts";
 import { Changes } from "./http/changes.ts";
 import { DEFAULT_PORT, startServer } from "./http/server.ts";
 import { Tailer } from "./ingest/tailer.ts";
+import { journalKilledClients } from "./killed-clients.ts";
 import { MachineBudget } from "./machine-budget.ts";
 import { Retention } from "./retention.ts";
+import { rootsOf } from "./roots.ts";
 import type { DaemonStatus } from "./status.ts";
 import { VERSION } from "./version.ts";
 
@@ -62,26 +60,8 @@ const WRITE_WAIT_MS = 200;
 /** A huge or cold history takes longer to watch. The daemon answers all the same, and misses nothing meanwhile. */
 const MOST_START_MS = 2000;
 const STORE_CHECK_MS = 5000;
+const KILL_CHECK_MS = 3000;
 const SINK_KEYS = ["desktop", "webhooks", "otlp", "machineName"] as const;
-
-function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return resolve(path);
-  }
-}
-
-/** Each folder once, under the name that it was given. */
-function rootsOf(paths: Paths, settings: Settings): string[] {
-  const roots = unique(
-    [...transcriptRoots(paths), paths.journals, ...(settings.watch ?? [])].map((root) => resolve(root)),
-  );
-  const real = roots.map(realPath);
-  const isCovered = (path: string, index: number): boolean =>
-    real.some((other, i) => (other === path ? i < index : isInside(other, path)));
-  return roots.filter((_, index) => !isCovered(real[index] ?? "", index));
-}
 
 function alertLogOf(store: Store): AlertLog {
   return {
@@ -135,7 +115,7 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
     new Tailer({
       store,
       locate: sessionLocator(paths),
-      roots: rootsOf(paths, given),
+      roots: rootsOf(paths, given.watch),
       settings: given,
       useWatcher: given.watcher ?? true,
       log,
@@ -211,6 +191,12 @@ async function serve(store: Store, options: DaemonOptions, cleanUps: (() => unkn
   const machineBudget = new MachineBudget(store, paths.state, settings);
   machineBudget.start(log);
   cleanUps.push(() => machineBudget.stop());
+  cleanUps.push(keepAlive(paths.state));
+  const killCheck = setInterval(() => {
+    // Until all is read, a session's last record is not known.
+    if (tailer.quietForMs !== undefined) journalKilledClients(store, paths);
+  }, KILL_CHECK_MS);
+  cleanUps.push(() => clearInterval(killCheck));
   options.onReady?.(status, tailer.caughtUp);
   if (tailer.readsHistory) void tailer.caughtUp.then(() => summariseHistory(store, log));
   await ended;

@@ -1,8 +1,9 @@
 /** Names and prices as the terminal, the notices and the page all write them. */
 
 import { displayName } from "../probes/clients/models.ts";
+import type { Verdict } from "../probes/reports/answers.ts";
 import type { Cost } from "../probes/reports/cost.ts";
-import type { IncidentCost } from "../probes/reports/session-detail.ts";
+import type { IncidentCost, SessionDetail } from "../probes/reports/session-detail.ts";
 import type { SessionLocation } from "../probes/session/location.ts";
 import { shortId } from "../probes/util/text.ts";
 
@@ -59,4 +60,20 @@ export function sessionTitle(project: string | null, id: string, location: Parti
   return [projectName(project, location.repository), name, shortId(id), whereToFind(location)]
     .filter(Boolean)
     .join(" · ");
+}
+
+const VERDICT_MEANINGS: Record<Verdict, string> = {
+  "as-requested": "all by the model that you asked for",
+  substituted: "all by another model than you asked for",
+  mixed: "partly by another model than you asked for",
+  refused: "nobody answered, after a refusal",
+  "no-answer": "none so far, and no refusal",
+  unverified: "the files do not name both who was asked and who answered",
+};
+
+/** The verdict and its meaning. It is about finished turns, and would hide that another model is at work on this one. */
+export function describeAnswers(session: SessionDetail): [words: string, meaning: string] {
+  const { verdict, unfinished, ended, displacedBy, model } = session;
+  if (!unfinished || ended || !displacedBy || !model) return [verdict, VERDICT_MEANINGS[verdict]];
+  return [`${displayName(model)} is at work on this one`, `earlier turns: ${VERDICT_MEANINGS[verdict]}`];
 }

@@ -1,6 +1,6 @@
 /** An alert says what happened, why, and what to do, in the operator's words. */
 
-import { KINDS, probeOf } from "../probes/detectors/list.ts";
+import { byKind, probeOf, wordsOf } from "../probes/detectors/list.ts";
 import { type Alert, type Finding, type Severity, worstSeverity } from "../probes/finding.ts";
 import { isPluginJournal } from "../probes/journals/journal.ts";
 import type { AgentCounts } from "../probes/probe.ts";
@@ -18,7 +18,7 @@ export interface Notice {
 }
 
 export function notesOn(finding: Finding): string[] {
-  return probeOf(finding.kind)?.notes?.(finding) ?? [];
+  return wordsOf(finding).notes ?? [];
 }
 
 /** A note is left out where one of the findings `beside` it says the same. */
@@ -30,25 +30,17 @@ export function withNotes(finding: Finding, beside: readonly Finding[] = []): st
   return [finding.summary, ...notesBeside(finding, beside)].join(" ");
 }
 
-/** In the probes' order. Kinds that this version does not know come last. */
-function byKind(findings: Finding[]): [string, Finding[]][] {
-  const groups = groupBy(findings, ({ kind }): string => kind);
-  return unique([...KINDS, ...groups.keys()]).flatMap((kind) =>
-    groups.has(kind) ? [[kind, groups.get(kind) ?? []]] : [],
-  );
-}
-
 /** One piece of advice, for the gravest thing that happened. */
 function adviceFor(findings: Finding[]): string | undefined {
   return findings
-    .map((finding) => (finding.severity === "info" ? undefined : probeOf(finding.kind)?.advice?.(finding)))
+    .map((finding) => (finding.severity === "info" ? undefined : wordsOf(finding).advice))
     .findLast(Boolean);
 }
 
 export function describeFindings(findings: Finding[], agents: AgentCounts): string[] {
   return byKind(findings)
     .flatMap(([kind, own]) => [
-      ...(probeOf(kind)?.notice?.(own, agents) ?? latestSummaries(own)),
+      ...(probeOf(kind)?.summarise(own, { agents, others: [] }).lines ?? latestSummaries(own)),
       ...unique(own.flatMap((it) => notesBeside(it, findings))).slice(-LISTED),
     ])
     .map(sanitize);

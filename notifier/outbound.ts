@@ -27,7 +27,7 @@ function publicPartOf(finding: Finding): Finding {
     .filter(([field]) => probe?.publicFields.includes(field))
     .map(([field, value]) => [field, MODELS.includes(field) ? withoutFolder(String(value)) : value]);
   const shared = { id, kind, severity, sessionId, agentId, at, ...Object.fromEntries(fields) };
-  return { ...shared, summary: `${probe?.summary(shared) ?? `A finding of kind ${kind}`}.`, evidence: [] };
+  return { ...shared, summary: `${probe?.describe(shared).summary ?? `A finding of kind ${kind}`}.`, evidence: [] };
 }
 
 /** Without `details` it holds no path, command or description. */

@@ -15,6 +15,8 @@ export interface Evaluation {
   /** Oldest first. */
   findings: Finding[];
   detections: Map<Finding, Detection<object>>;
+  /** The probes that threw, with their errors. The others' findings are all there. */
+  failures: ReadonlyMap<string, unknown>;
 }
 
 function toFinding(probe: AnyProbe, detection: Detection<object>, sessionId: string): Finding {
@@ -29,7 +31,7 @@ function toFinding(probe: AnyProbe, detection: Detection<object>, sessionId: str
     sessionId,
     agentId,
     at: isoTime(when.at),
-    summary: `${probe.summary({ ...fields, severity, agentId })}.`,
+    summary: `${probe.describe({ ...fields, severity, agentId }).summary}.`,
     evidence: [...evidence.values()].slice(0, MAX_EVIDENCE),
     ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)),
   };
@@ -38,10 +40,20 @@ function toFinding(probe: AnyProbe, detection: Detection<object>, sessionId: str
 /** `finished`: no more will be written. */
 export function evaluate(id: string, facts: Fact[], settings: ProbeSettings, finished: boolean): Evaluation {
   const session = buildSession(id, facts, settings, finished);
-  const detections = new Map(
-    ALL_PROBES.flatMap((probe) => probe.detect(session).map((it) => [toFinding(probe, it, id), it] as const)).sort(
-      ([, a], [, b]) => a.when.order - b.when.order,
-    ),
-  );
-  return { session, findings: [...detections.keys()], detections };
+  const failures = new Map<string, unknown>();
+  const found = ALL_PROBES.flatMap((probe) => {
+    try {
+      return probe.detect(session).map((it) => [toFinding(probe, it, id), it] as const);
+    } catch (error) {
+      failures.set(probe.kind, error);
+      return [];
+    }
+  });
+  const detections = new Map(found.sort(([, a], [, b]) => a.when.order - b.when.order));
+  return { session, findings: [...detections.keys()], detections, failures };
+}
+
+/** What was not checked, in words. */
+export function gapOf({ failures }: Pick<Evaluation, "failures">): string | null {
+  return failures.size > 0 ? `the check for ${[...failures.keys()].join(", ")} failed` : null;
 }

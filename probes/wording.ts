@@ -5,6 +5,7 @@ import type { FindingBase } from "./probe.ts";
 import type { DescribedCall } from "./session/calls.ts";
 import type { Effect, Measure } from "./session/facts.ts";
 import type { ModelState } from "./session/model-state.ts";
+import { unique } from "./util/collections.ts";
 import { plural, shortId } from "./util/text.ts";
 
 /** How many of one sort a notice names. */
@@ -53,6 +54,11 @@ export function listAgentNames(findings: readonly (FindingBase & { label?: strin
   return names.join(", ") + (findings.length > LISTED ? ` and ${findings.length - LISTED} more` : "");
 }
 
+/** The models that these switches went to. */
+export function listModels(switches: readonly { to: string }[]): string {
+  return unique(switches.map(({ to }) => displayName(to))).join(", ");
+}
+
 export function latestSummaries(findings: readonly FindingBase[]): string[] {
   const earlier = findings.length - LISTED;
   return [
@@ -61,8 +67,12 @@ export function latestSummaries(findings: readonly FindingBase[]): string[] {
   ];
 }
 
+export function twinIdsIn(findings: readonly object[]): Set<unknown> {
+  return new Set(findings.map((finding) => ("twinId" in finding ? finding.twinId : undefined)));
+}
+
 /** A likeness is never a reason to stop an agent. */
-export function adviceOnDuplicate({ likely }: { likely?: boolean }): string {
+export function adviceOnDuplicate(likely: boolean | undefined): string {
   return likely ? "Compare the two tasks, as they may differ." : "Stop the extras if they still run.";
 }
 

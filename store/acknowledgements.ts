@@ -1,4 +1,4 @@
-import type { Acknowledgement } from "../probes/reports/attention.ts";
+import type { Acknowledgement } from "../probes/state/session-state.ts";
 import type { Store } from "./store.ts";
 
 /** Saving one twice changes nothing, as it is saved when it is made and again when its journal is read. */

@@ -41,9 +41,9 @@ function load(): typeof Database {
   }
 }
 
-export function openDatabase(source: string | Buffer, options?: Database.Options): Database.Database {
+export function openDatabase(path: string, options?: Database.Options): Database.Database {
   Sqlite ??= load();
-  return new Sqlite(source, options);
+  return new Sqlite(path, options);
 }
 
 export function sqliteVersion(): string {

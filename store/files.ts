@@ -83,8 +83,9 @@ export function readingNumber(store: Store, decoder: string): number {
   return reading;
 }
 
-export function isKnownRoot(store: Store, root: string): boolean {
-  return store.get("SELECT 1 FROM roots WHERE path = ?", root) !== undefined;
+/** Every folder that has been watched. */
+export function knownRoots(store: Store): string[] {
+  return store.column("SELECT path FROM roots");
 }
 
 /** Marks what is in a newly watched folder as history. */
@@ -93,7 +94,7 @@ export function addRoot(store: Store, root: string, files: Iterable<{ path: stri
     for (const { path, size } of files) {
       store.run("INSERT OR IGNORE INTO files (path, cursor) VALUES (?, ?)", path, JSON.stringify(freshCursor(size)));
     }
-    store.run("INSERT INTO roots VALUES (?)", root);
+    store.run("INSERT OR IGNORE INTO roots VALUES (?)", root);
   });
 }
 

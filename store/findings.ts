@@ -15,6 +15,8 @@ export interface SessionFindings {
   quiet: boolean;
   /** `isNews`: some of its evidence was written after the daemon first looked. */
   results: { finding: Finding; isNews: boolean }[];
+  /** By kind, the probes that threw. What they found before is kept. */
+  failures: ReadonlyMap<string, unknown>;
 }
 
 interface Stored {
@@ -73,7 +75,9 @@ export function saveFindings(store: Store, sessions: readonly SessionFindings[],
     sessions.flatMap(({ session, threads }) => storedFor(store, session, threads)).map((row) => [row.key, row]),
   );
   const current = new Set(sessions.flatMap(({ results }) => results.map(({ finding }) => finding.id)));
-  const lapsed = new Map([...stored].filter(([key]) => !current.has(key)));
+  const isUnchecked = ({ session, finding }: Stored): boolean =>
+    sessions.some((it) => it.session === session && it.failures.has(finding.kind));
+  const lapsed = new Map([...stored].filter(([key, row]) => !current.has(key) && !isUnchecked(row)));
   for (const { session, key } of lapsed.values())
     store.run("DELETE FROM finding_rows WHERE session = ? AND key = ?", session, key);
 

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "../probes/util/errors.ts";
+import type Database from "better-sqlite3";
+import { codeOf, reasonOf, UserError } from "../probes/util/errors.ts";
 import { openDatabase } from "./binding.ts";
 
 const lockPath = (stateFolder: string): string => join(stateFolder, "daemon.lock");
@@ -11,16 +12,18 @@ const lockPath = (stateFolder: string): string => join(stateFolder, "daemon.lock
  */
 export function lockStore(stateFolder: string): (() => void) | undefined {
   const path = lockPath(stateFolder);
-  if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-  const db = openDatabase(path, { timeout: 250 });
+  let db: Database.Database | undefined;
   try {
+    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
+    db = openDatabase(path, { timeout: 250 });
     db.pragma("journal_mode = MEMORY");
     db.exec("BEGIN EXCLUSIVE");
-    return () => db.close();
+    return () => db?.close();
   } catch (error) {
-    db.close();
+    db?.close();
     if (codeOf(error) === "SQLITE_BUSY") return undefined;
-    throw error;
+    if (error instanceof UserError) throw error;
+    throw new UserError(`Cannot lock ${path} (${reasonOf(error)}); delete it, and make its folder writable.`, 1);
   }
 }
 

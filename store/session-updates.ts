@@ -16,6 +16,7 @@ export interface StaleSession {
   /** The position of the earliest change. Null when only single agents have changed. */
   from: number | null;
   outdated?: number;
+  gap?: string | null;
 }
 
 /** Creates the session or widens its times. `outdated`: it was evaluated by other rules or settings. */
@@ -60,7 +61,16 @@ export function markStale(store: Store, session: StaleSession): void {
 }
 
 export function staleSessions(store: Store): StaleSession[] {
-  return store.all('SELECT id, stale, stale_from AS "from", outdated FROM session_rows WHERE stale');
+  return store.all('SELECT id, stale, stale_from AS "from", outdated, gap FROM session_rows WHERE stale');
+}
+
+/** `gap` says what could not be checked. */
+export function saveGap(store: Store, session: number, gap: string | null): void {
+  store.run("UPDATE session_rows SET gap = ? WHERE id = ?", gap, session);
+}
+
+export function markGapsOutdated(store: Store): void {
+  store.run("UPDATE session_rows SET outdated = 1 WHERE gap NOT NULL");
 }
 
 export function markFresh(store: Store, session: number): void {
@@ -86,14 +96,14 @@ export function markUpToDate(store: Store, session: number): void {
   store.run("UPDATE session_rows SET outdated = 0 WHERE id = ?", session);
 }
 
-export interface SessionState extends ModelState {
+interface SessionSummary extends ModelState {
   client: string;
   clientVersion: string | null;
   project: string | null;
   lowerBound: string | null;
 }
 
-export function saveSessionState(store: Store, session: number, state: SessionState): void {
+export function saveSessionSummary(store: Store, session: number, state: SessionSummary): void {
   const sql = `UPDATE session_rows SET client = @client, client_version = @clientVersion, project = @project,
     model = @model, chosen = @chosen, displaced_by = @displacedBy, lower_bound = @lowerBound WHERE id = @session`;
   store.run(sql, { ...state, session });

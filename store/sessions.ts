@@ -19,6 +19,8 @@ export interface SessionRow extends ModelState, SessionLocation {
   ended: number;
   /** When the operator last said that its findings were dealt with. */
   acknowledgedAt: number | null;
+  /** What could not be checked. */
+  gap: string | null;
   agentsRan: number;
   agentsRecorded: number;
   warnings: number;
@@ -31,7 +33,7 @@ const SESSIONS = `
 SELECT id AS rowId, name AS id, coalesce(client, '${UNKNOWN_CLIENT}') AS client, project, first_at AS firstAt, last_at AS lastAt,
   coalesce(ended_at >= last_at, 0) AS ended, model, chosen, displaced_by AS displacedBy,
   (SELECT nullif(max(at), 0) FROM acknowledgements WHERE session = s.id AND NOT undone) AS acknowledgedAt,
-  given_name AS name, repository,
+  given_name AS name, repository, gap,
   iif(ended_at >= last_at, NULL, tmux_pane) AS tmuxPane, iif(ended_at >= last_at, NULL, attach_id) AS attachId,
   agents_ran AS agentsRan,
   agents_recorded AS agentsRecorded, ${countOf("warning")} AS warnings, ${countOf("critical")} AS criticals

@@ -8,12 +8,12 @@ import { findSession } from "../../store/sessions.ts";
 import { changeStore } from "../change-store.ts";
 import { examples } from "../options.ts";
 import { printJson, printLines } from "../output.ts";
-import { loadSettingsForStore } from "../read-store.ts";
+import { updateStore } from "../read-store.ts";
 import { atMost, indent } from "../render/table.ts";
 
 async function ack(wanted: string, { json, undo }: { json?: boolean; undo?: boolean }): Promise<void> {
   if (wanted === "") throw new UserError('No session is named; give an id, the start of one, a name, or "last".');
-  await loadSettingsForStore();
+  await updateStore();
   await changeStore((store) => {
     const session = findSession(store, wanted);
     const findings = acknowledge(store, findPaths().state, session, { undo });

@@ -1,19 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { readActivityFromFiles, StoredActivity } from "../../daemon/agent-activity.ts";
-import { readAddress } from "../../daemon/config/address.ts";
-import { findPaths } from "../../daemon/config/paths.ts";
+import { StoredActivity } from "../../daemon/agent-activity.ts";
 import type { RunningAgent } from "../../probes/reports/running-agents.ts";
 import { examples } from "../options.ts";
 import { printJson, printLines } from "../output.ts";
 import { readStore } from "../read-store.ts";
 import { renderAgents } from "../render/agents.ts";
 import { atMost } from "../render/table.ts";
-import { loadSettings } from "../settings.ts";
 import { stopSignal } from "../signals.ts";
 
 const REFRESH_MS = 1000;
-/** A slow reading, as of files with no daemon, is repeated less often. */
+/** A slow reading, as with no daemon, is repeated less often. */
 const PAUSE_PER_WORK = 10;
 
 /** Its own screen, with no cursor and no wrapping, so that a row is a line. */
@@ -37,12 +34,9 @@ async function follow(read: () => Promise<RunningAgent[]>): Promise<void> {
 }
 
 async function agents({ json, once }: { json?: boolean; once?: boolean }): Promise<void> {
-  const paths = findPaths();
-  const [settings, stored] = [await loadSettings(), new StoredActivity()];
+  const stored = new StoredActivity();
   async function read(): Promise<RunningAgent[]> {
-    const activity = readAddress(paths.state)
-      ? await readStore((store) => stored.read(store, settings, Date.now()))
-      : await readActivityFromFiles(paths, settings, Date.now());
+    const activity = await readStore((store, settings) => stored.read(store, settings, Date.now()), []);
     const running = activity.flatMap((session) => session.running);
     return running.sort((a, b) => Date.parse(a.startedAt ?? "") - Date.parse(b.startedAt ?? "") || 0);
   }

@@ -14,6 +14,7 @@ import { terminalSink } from "../../notifier/sinks/terminal.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { detailSession } from "../../probes/reports/session-detail.ts";
 import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
+import { storedState } from "../../store/attention.ts";
 import { findSession } from "../../store/sessions.ts";
 import { openStore } from "../../store/store.ts";
 import recording from "../demo-incident/recording.json" with { type: "json" };
@@ -55,9 +56,10 @@ async function untilRead(status: () => DaemonStatus): Promise<void> {
 
 function showSession(paths: Paths): void {
   const store = openStore(paths.state);
-  const stored = loadSession(store, findSession(store, "last"), DEFAULT_PROBE_SETTINGS);
+  const row = findSession(store, "last");
+  const [stored, state] = [loadSession(store, row, DEFAULT_PROBE_SETTINGS), storedState(store, row)];
   store.close();
-  printLines(["", paint("dim", "$ swapwatch show last"), ...renderSession(detailSession(stored), false)]);
+  printLines(["", paint("dim", "$ swapwatch show last"), ...renderSession(detailSession(stored), state, false)]);
 }
 
 async function demo({ desktop, json = false }: { desktop: boolean; json?: boolean }): Promise<void> {

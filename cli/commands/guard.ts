@@ -9,7 +9,7 @@ import { CLIENTS } from "../../probes/clients/list.ts";
 import { shellCommand } from "../../probes/commands/shell.ts";
 import { hasMachineBudget, limitsAgents } from "../../probes/guard/agents.ts";
 import { explainCommand } from "../../probes/guard/explain.ts";
-import { GUARD_RULES } from "../../probes/guard/question.ts";
+import { GUARD_NAMES } from "../../probes/guard/list.ts";
 import type { ReplayedQuestion } from "../../probes/guard/replay.ts";
 import { groupBy } from "../../probes/util/collections.ts";
 import { UserError } from "../../probes/util/errors.ts";
@@ -46,10 +46,10 @@ async function guardReplay(given: string[], options: { guard?: string[]; json?: 
   const settings = await loadSettings();
   if (options.guard?.includes("agents") && !limitsAgents(settings)) throw new UserError(noAgentLimit(paths));
   // A question about a switch names no call, so it is listed only when asked for.
-  const rules = GUARD_RULES.filter(
+  const rules = GUARD_NAMES.filter(
     (rule) => options.guard?.includes(rule) ?? (rule === "agents" ? limitsAgents(settings) : rule !== "switch"),
   );
-  const replay = await replayFiles(inputs, { guards: rules, scope: settings.guard, home: paths.home }, settings);
+  const replay = await replayFiles(inputs, { guards: rules, settings, home: paths.home });
   const { sessions, calls, questions, unread, untraced } = replay;
   if (sessions === 0)
     throw new UserError(

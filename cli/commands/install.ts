@@ -20,7 +20,7 @@ import { askDaemon } from "../../daemon/status.ts";
 import { MACOS_PERMISSION } from "../../notifier/sinks/desktop.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { limitsAgents } from "../../probes/guard/agents.ts";
-import { GUARD_RULES, type GuardRule } from "../../probes/guard/question.ts";
+import { GUARD_NAMES } from "../../probes/guard/list.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { Questions, showSteps, takeSteps } from "../confirm.ts";
 import { examples, guardOption, listOf, noAgentLimit } from "../options.ts";
@@ -58,11 +58,11 @@ async function planService(paths: Paths, installation: Installation, service: Se
 }
 
 /** Removing comes first, so that `--no-guard --guard RULE` leaves that one alone. */
-function chooseGuards(installed: readonly GuardRule[], { guard = [], noGuard = [] }: InstallOptions): GuardRule[] {
+function chooseGuards(installed: readonly string[], { guard = [], noGuard = [] }: InstallOptions): string[] {
   const both = noGuard !== true && guard.find((rule) => noGuard.includes(rule));
   if (both) throw new UserError(`${both} is given to both --guard and --no-guard; leave one out.`);
-  const stays = (rule: GuardRule): boolean => installed.includes(rule) && noGuard !== true && !noGuard.includes(rule);
-  return GUARD_RULES.filter((rule) => guard.includes(rule) || stays(rule));
+  const stays = (rule: string): boolean => installed.includes(rule) && noGuard !== true && !noGuard.includes(rule);
+  return GUARD_NAMES.filter((rule) => guard.includes(rule) || stays(rule));
 }
 
 async function install(options: InstallOptions): Promise<void> {
@@ -130,7 +130,7 @@ async function install(options: InstallOptions): Promise<void> {
 }
 
 function noGuardOption(): Option {
-  const parse = listOf(GUARD_RULES);
+  const parse = listOf(GUARD_NAMES);
   const option = new Option("--no-guard [rule]", "turn a guard off, or all of them (repeatable)");
   // It has a value of its own, and is not the opposite of --guard's.
   option.negate = false;

@@ -10,7 +10,7 @@ import { explainStoreError, isStoreError, openStoreToChange, type Store, storePa
 import { Questions } from "../confirm.ts";
 import { examples, unambiguousMoment } from "../options.ts";
 import { printLines } from "../output.ts";
-import { explainingStoreErrors } from "../read-store.ts";
+import { explainingStoreErrors, updateStore } from "../read-store.ts";
 import { dateTime } from "../render/format.ts";
 import { atMost, indent, table } from "../render/table.ts";
 
@@ -70,6 +70,8 @@ function pruneStore({ before, dryRun, yes }: PruneOptions): Promise<void> {
   if (!existsSync(storePath(state)) && !existsSync(journals))
     throw new UserError("Nothing is stored yet, so there is nothing to prune.");
   return explainingStoreErrors(async () => {
+    // A stale store would take a session that has gone on since for an old one.
+    await updateStore();
     const store = openStoreToChange(state);
     try {
       if (dryRun) return printLines(preview(findPrunable(store, journals, before), before));

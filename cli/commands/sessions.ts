@@ -5,14 +5,13 @@ import { countOpen } from "../../store/attention.ts";
 import { listSessions } from "../../store/sessions.ts";
 import { examples, moment, wholeNumber } from "../options.ts";
 import { jsonArray, paint, printLines, printPieces, progressLine } from "../output.ts";
-import { loadSettingsForStore, readStore } from "../read-store.ts";
+import { readStore } from "../read-store.ts";
 import { sessionTable } from "../render/session-table.ts";
 
 const ROWS_IN_A_TABLE = 30;
 
 async function sessions({ since, limit, json }: { since?: number; limit?: number; json?: boolean }): Promise<void> {
-  const settings = await loadSettingsForStore();
-  await readStore(async (store) => {
+  await readStore(async (store, settings) => {
     if (!json) {
       const most = limit ?? ROWS_IN_A_TABLE;
       const rows = listSessions(store, { since, limit: most + 1 });

@@ -2,20 +2,21 @@ import type { Command } from "commander";
 import { loadSession } from "../../daemon/stored-session.ts";
 import { detailSession } from "../../probes/reports/session-detail.ts";
 import { locationOf } from "../../probes/session/location.ts";
+import { storedState } from "../../store/attention.ts";
 import { findSession } from "../../store/sessions.ts";
 import { examples } from "../options.ts";
 import { printJson, printLines } from "../output.ts";
-import { loadSettingsForStore, readStore } from "../read-store.ts";
+import { readStore } from "../read-store.ts";
 import { renderSession } from "../render/session.ts";
 
-async function show(wanted: string, { json, all = false }: { json?: boolean; all?: boolean }): Promise<void> {
-  const settings = await loadSettingsForStore();
-  const detail = await readStore((store) => {
+function show(wanted: string, { json, all = false }: { json?: boolean; all?: boolean }): Promise<void> {
+  return readStore((store, settings) => {
     const row = findSession(store, wanted);
-    return { ...detailSession(loadSession(store, row, settings)), ...locationOf(row) };
+    const detail = { ...detailSession(loadSession(store, row, settings)), ...locationOf(row) };
+    const state = storedState(store, row);
+    if (json) printJson({ ...detail, gaps: state.gaps });
+    else printLines(renderSession(detail, state, all));
   });
-  if (json) printJson(detail);
-  else printLines(renderSession(detail, all));
 }
 
 export function define(command: Command): void {

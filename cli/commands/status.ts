@@ -2,20 +2,35 @@ import type { Command } from "commander";
 import { findPaths } from "../../daemon/config/paths.ts";
 import { measureState } from "../../daemon/state-size.ts";
 import { askDaemon, type DaemonStatus } from "../../daemon/status.ts";
+import { unique } from "../../probes/util/collections.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { isoTime } from "../../probes/util/text.ts";
 import { lastSeq, listSinks } from "../../store/alerts.ts";
-import { countOpen } from "../../store/attention.ts";
+import { countOpen, findAttention } from "../../store/attention.ts";
 import { listProblems } from "../../store/files.ts";
 import { listMutes } from "../../store/mutes.ts";
 import { LIVE_FOR_MS } from "../../store/overview.ts";
-import { listSessions } from "../../store/sessions.ts";
+import { listSessions, sessionById } from "../../store/sessions.ts";
 import { openStoreToRead, type Store, storePath } from "../../store/store.ts";
 import { listUnknownRecords } from "../../store/unknown-records.ts";
 import { examples } from "../options.ts";
 import { note, printJson, printLines } from "../output.ts";
-import { explainingStoreErrors, loadSettingsForStore } from "../read-store.ts";
+import { explainingStoreErrors, updateStore } from "../read-store.ts";
+import type { ListedSession } from "../render/session-table.ts";
 import { renderStatus, type Status } from "../render/status.ts";
+
+/** Those that are live, and those that need attention though their client has gone. */
+function listCurrent(store: Store, now: number): ListedSession[] {
+  const live = listSessions(store, { since: now - LIVE_FOR_MS }).filter(({ ended }) => !ended);
+  const ids = unique([...findAttention(store, now).keys(), ...live.map(({ id }) => id)]);
+  return ids
+    .flatMap((id) => sessionById(store, id) ?? [])
+    .map((row) => {
+      const { rowId, ended, firstAt, lastAt, acknowledgedAt, ...session } = row;
+      const times = { acknowledgedAt: isoTime(acknowledgedAt), lastAt: isoTime(lastAt ?? 0) };
+      return { ...session, ...times, ended: ended === 1, open: countOpen(store, row) };
+    });
+}
 
 function gather(
   daemon: DaemonStatus | undefined,
@@ -25,9 +40,6 @@ function gather(
 ): Status {
   const seq = daemon?.lastSeq ?? (store ? lastSeq(store) : 0);
   const sinks = daemon?.sinks ?? (store ? listSinks(store) : []);
-  const recent = store
-    ? listSessions(store, { since: Date.now() - LIVE_FOR_MS }).map((row) => ({ ...row, open: countOpen(store, row) }))
-    : [];
   return {
     running: daemon !== undefined,
     daemonTrouble: silence,
@@ -50,13 +62,7 @@ function gather(
     sinks: sinks.map(({ name, position, ...progress }) => ({ name, waiting: seq - position, ...progress })),
     heartbeat: daemon?.heartbeat ?? null,
     mutes: store ? listMutes(store, Date.now()) : [],
-    sessions: recent
-      .filter((session) => !session.ended)
-      .map(({ rowId, ended, firstAt, lastAt, ...session }) => ({
-        ...session,
-        acknowledgedAt: isoTime(session.acknowledgedAt),
-        lastAt: new Date(lastAt ?? 0).toISOString(),
-      })),
+    sessions: store ? listCurrent(store, Date.now()) : [],
     problems: store ? listProblems(store) : [],
     unknownRecords: store ? listUnknownRecords(store) : [],
   };
@@ -64,16 +70,17 @@ function gather(
 
 async function status({ json }: { json?: boolean }): Promise<void> {
   const { state } = findPaths();
-  // Bad settings must not hide the status.
-  await loadSettingsForStore().catch((error: unknown) => note(reasonOf(error)));
   let silence: string | null = null;
   const daemon = await askDaemon(state).catch((error: unknown) => {
     silence = reasonOf(error);
     return undefined;
   });
+  // Bad settings must not hide the status.
+  if (!silence) await updateStore().catch((error: unknown) => note(reasonOf(error)));
   const status = await explainingStoreErrors(() => gather(daemon, silence, openStoreToRead(state), storePath(state)));
   if (json) printJson(status);
   else printLines(renderStatus(status));
+  if (!daemon) process.exitCode = 3;
 }
 
 export function define(command: Command): void {

@@ -12,8 +12,8 @@ import { sessionFiles } from "../../daemon/files/session-files.ts";
 import { Journal } from "../../daemon/hook/journal-file.ts";
 import type { Input } from "../../daemon/scan/find-inputs.ts";
 import { readStatusLineInput, type WindowEvent } from "../../probes/clients/claude-code/hooks.ts";
-import { type Standing, standingOf } from "../../probes/reports/attention.ts";
-import { statusSegment } from "../../probes/reports/status-segment.ts";
+import { type Standing, sessionState, standingOf } from "../../probes/state/session-state.ts";
+import { statusSegment, wordGap } from "../../probes/state/status-segment.ts";
 import { sumOf } from "../../probes/util/collections.ts";
 import { object, parseJson } from "../../probes/util/json.ts";
 import { examples } from "../options.ts";
@@ -21,11 +21,10 @@ import { examples } from "../options.ts";
 /** With no daemon the session's files are read anew for each line, which is only cheap for so long. */
 const MAX_BYTES_READ = 64 * 1024 * 1024;
 
-const trouble = (words: string): string => `swapwatch: ${words}, run "swapwatch doctor"`;
-const UNKNOWN = trouble("unknown");
+const UNKNOWN = wordGap("unknown");
 
 function marked(standing: Standing): string {
-  const segment = statusSegment(standing);
+  const segment = statusSegment(sessionState(standing));
   return segment && `⚠ ${segment}`;
 }
 
@@ -52,9 +51,9 @@ async function segmentFromFiles(session: string, files: Input[]): Promise<string
   const { readSessions } = await import("../../daemon/scan/read-sessions.ts");
   const settings = await readSettings(findPaths());
   const found = (await readSessions(files, settings)).sessions.find(({ report }) => report.id === session);
-  const segment = found ? marked(standingOf({ ...found.report, session: found.session })) : "";
+  const segment = found ? marked(standingOf(found)) : "";
   // An expected model may be among the settings that could not be read.
-  return segment || (settings.fault ? trouble("the settings are not valid") : "");
+  return segment || (settings.fault ? wordGap("the settings are not valid") : "");
 }
 
 /** No transcript holds the context window. The plugin journals it itself. */
@@ -73,7 +72,7 @@ async function partsFor(payload: string, state: string): Promise<(string | undef
   const fromStore = () => segmentFromStore(state, session).catch(() => undefined);
   if (!readAddress(state)) {
     // A daemon that was stopped on purpose takes its address away.
-    const died = existsSync(addressPath(state)) ? trouble("the daemon has died") : undefined;
+    const died = existsSync(addressPath(state)) ? wordGap("the daemon has died") : undefined;
     return [(await fromFiles()) ?? (died ? "" : UNKNOWN), died];
   }
   const { findLag } = await import("../../daemon/store-lag.ts");
@@ -82,7 +81,7 @@ async function partsFor(payload: string, state: string): Promise<(string | undef
   if (!lag) return [(await fromStore()) ?? (await fromFiles()) ?? UNKNOWN];
   const segment = await fromFiles();
   const why = lag.trouble ?? (segment === undefined ? "is behind" : undefined);
-  return [segment ?? (await fromStore()), why && trouble(`the daemon ${why}`)];
+  return [segment ?? (await fromStore()), why && wordGap(`the daemon ${why}`)];
 }
 
 async function statusline({ state = findPaths().state, after }: { state?: string; after?: string }): Promise<void> {

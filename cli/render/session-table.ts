@@ -25,6 +25,7 @@ export function sessionTable(sessions: readonly ListedSession[]): string[] {
       criticals > 0 && `${criticals} critical`,
       warnings > 0 && plural(warnings, "warning"),
       closed > 0 && `${closed} closed`,
+      session.gap,
     ]
       .filter(Boolean)
       .join(", ");
@@ -42,7 +43,9 @@ export function sessionTable(sessions: readonly ListedSession[]): string[] {
   return table(["session", "project", ...found, "last active", "model", "agents", "findings"], rows).map(
     (line, index) => {
       const { warning: warnings = 0, critical: criticals = 0 } = sessions[index - 1]?.open ?? {};
-      return warnings + criticals > 0 ? paint(criticals > 0 ? "red" : "yellow", line) : line;
+      return warnings + criticals > 0 || sessions[index - 1]?.gap
+        ? paint(criticals > 0 ? "red" : "yellow", line)
+        : line;
     },
   );
 }

@@ -1,7 +1,7 @@
 /** One session on one screen. */
 
 import { SEVERITY_STYLE } from "../../notifier/colour.ts";
-import { incidentParts, sessionTitle } from "../../notifier/format.ts";
+import { describeAnswers, incidentParts, sessionTitle } from "../../notifier/format.ts";
 import { withNotes } from "../../notifier/notices.ts";
 import { clockTime } from "../../notifier/sinks/terminal.ts";
 import { clientName } from "../../probes/clients/list.ts";
@@ -12,6 +12,8 @@ import type { Finding } from "../../probes/finding.ts";
 import type { Cost } from "../../probes/reports/cost.ts";
 import type { AgentDetail, IncidentCost, SessionDetail } from "../../probes/reports/session-detail.ts";
 import type { SessionLocation } from "../../probes/session/location.ts";
+import type { SessionState } from "../../probes/state/session-state.ts";
+import { statusSegment } from "../../probes/state/status-segment.ts";
 import { groupBy, sumOf, unique } from "../../probes/util/collections.ts";
 import { plural, sanitize, shorten, shortId } from "../../probes/util/text.ts";
 import { paint } from "../output.ts";
@@ -19,14 +21,16 @@ import { counts, dateTime, modelNow, percent, price, shortPath } from "./format.
 import { stayLines } from "./stays.ts";
 import { atMost, type Cell, indent, section, table } from "./table.ts";
 
-function heading(session: SessionDetail & Partial<SessionLocation>): string[] {
+function heading(session: SessionDetail & Partial<SessionLocation>, state: SessionState): string[] {
+  const segment = statusSegment(state);
   const client = `${clientName(session.client)} ${session.clientVersion ?? ""}`.trim();
   const [from, to] = [dateTime(session.startedAt), dateTime(session.lastAt)];
   const span = from === to ? from : `${from} to ${from.slice(0, 10) === to.slice(0, 10) ? to.slice(11) : to}`;
   const model = sanitize(`${session.ended ? "Ended" : session.displacedBy ? "Still" : "Now"} on ${modelNow(session)}.`);
   return [
     `${paint("bold", sanitize(sessionTitle(session.project, session.id, session)))}  ${sanitize(client)}, ${span}`,
-    `${session.displacedBy ? paint("yellow", model) : model} Answers: ${session.verdict}.`,
+    `${session.displacedBy ? paint("yellow", model) : model} Answers: ${sanitize(describeAnswers(session)[0])}.`,
+    ...(segment ? [paint("yellow", `Open: ${segment}`)] : []),
   ];
 }
 
@@ -36,16 +40,16 @@ function timeIn({ startedAt, lastAt }: SessionDetail, at: string | null): string
   return dayOf(startedAt) === dayOf(lastAt) ? clockTime(at) : `${dayOf(at).padEnd(10)} ${clockTime(at)}`;
 }
 
-function findingLines(session: SessionDetail, part?: AnyProbe["section"]): string[] {
+function findingLines(session: SessionDetail, part?: AnyProbe["about"]): string[] {
   return findingsIn(session, part).map((finding, _, all) => {
     const words = sanitize(withNotes(finding, all));
     return `${timeIn(session, finding.at)}  ${paint(SEVERITY_STYLE[finding.severity], words)}`;
   });
 }
 
-/** With no section, those that belong to none. */
-function findingsIn({ findings }: SessionDetail, part?: AnyProbe["section"]): Finding[] {
-  return findings.filter(({ kind }) => probeOf(kind)?.section === part);
+/** With no part, those that are about none. */
+function findingsIn({ findings }: SessionDetail, part?: AnyProbe["about"]): Finding[] {
+  return findings.filter(({ kind }) => probeOf(kind)?.about === part);
 }
 
 function modelLines(session: SessionDetail): string[] {
@@ -207,13 +211,13 @@ function evidenceLines({ findings }: SessionDetail, most: number): string[] {
   });
 }
 
-export function renderSession(session: SessionDetail, all: boolean): string[] {
+export function renderSession(session: SessionDetail, state: SessionState, all: boolean): string[] {
   const [many, few] = all ? [Infinity, Infinity] : [10, 4];
   const { agents, calls, goals, cost } = session;
   const known = ({ ran, recorded }: typeof agents): string =>
     ran === recorded ? `${ran} ran` : `${ran} ran, the session knows of ${recorded}`;
   return [
-    ...heading(session),
+    ...heading(session, state),
     ...section("Models", atMost(many, modelLines(session))),
     ...section("What the other model did", stayLines(session, many)),
     ...section(`Agents: ${known(agents)}`, agentLines(session, many)),

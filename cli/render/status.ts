@@ -87,7 +87,10 @@ export function renderStatus(status: Status): string[] {
   return [
     ...daemonLines(status),
     `${shortPath(status.stateFolder.path)} holds ${describeStateSize(status.stateFolder)}.`,
-    ...section("Live sessions", status.store.id === null ? [] : atMost(21, sessions, "swapwatch sessions")),
+    ...section(
+      "Sessions that are live or need a look",
+      status.store.id === null ? [] : atMost(21, sessions, "swapwatch sessions"),
+    ),
     ...section("Sinks", sinkLines(status)),
     ...section(
       "Muted",

@@ -1,23 +1,21 @@
 /** The text of a settings file as settings. Every process comes here, so it needs no Node. */
 
 import { canonicalModel } from "../../probes/clients/models.ts";
-import { NO_SCOPE, type Scope } from "../../probes/guard/scope.ts";
-import { DEFAULT_PROBE_SETTINGS, type ProbeSettings } from "../../probes/settings.ts";
+import type { GuardSettings } from "../../probes/guard/rule.ts";
+import { NO_SCOPE } from "../../probes/guard/scope.ts";
+import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { object } from "../../probes/util/json.ts";
 import { parentOf, resolvePath } from "../../probes/util/paths.ts";
 import type { SettingsFile } from "./settings-schema.ts";
 
-export interface Settings extends Omit<SettingsFile, keyof ProbeSettings | "guard">, ProbeSettings {
-  guard: Scope;
+export interface Settings extends Omit<SettingsFile, keyof GuardSettings>, GuardSettings {
   /** The file that they came from, if there is one. */
   file: string | null;
   /** What is wrong with the file, and the fix, in one sentence. */
   fault?: string;
   /** They are those from before the fault. */
   isLastGood?: boolean;
-  /** Why a rule of the user's for the guard may be missing. */
-  guardFault?: string;
 }
 
 /** With the keys that the guard reads, as they may be misspelt or misplaced. */

@@ -2,12 +2,14 @@
 
 import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, rmSync, statSync } from "node:fs";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { reasonOf, UserError } from "../../probes/util/errors.ts";
 import { object, parseJson } from "../../probes/util/json.ts";
 import { readOrEmpty } from "../files/text.ts";
 import { writeAtomically } from "../files/write-atomically.ts";
 import { addressPath, type DaemonAddress, isRunning } from "./address.ts";
+import { ALIVE_EVERY_MS, ALIVE_FILE } from "./alive-file.ts";
 import type { Paths } from "./paths.ts";
 
 export function prepareStateFolder({ state, journals }: Paths): void {
@@ -39,6 +41,22 @@ export function removeAddress(state: string): void {
   } catch {
     // Readers check the process too, because a killed daemon also leaves the file behind.
   }
+}
+
+/** Returns the way to stop. */
+export function keepAlive(state: string): () => Promise<void> {
+  const file = join(state, ALIVE_FILE);
+  // A full or read-only disk is told of by the store.
+  const touch = (): Promise<void> => writeFile(file, "", { mode: 0o600 }).catch(() => {});
+  let touched = touch();
+  const timer = setInterval(() => {
+    touched = touch();
+  }, ALIVE_EVERY_MS);
+  return async () => {
+    clearInterval(timer);
+    await touched;
+    await rm(file).catch(() => {});
+  };
 }
 
 /** Writes `proxy.json`. The result takes it back, and leaves the address of any other proxy that still runs. */

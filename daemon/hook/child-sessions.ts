@@ -44,5 +44,7 @@ export function noticeOfChildren(session: string, journal: Journal, settings: Pr
   const reader = new SessionReader(session);
   reader.addJournal(news);
   const warnings = childSwitch.detect(reader.build(undefined, settings)).filter(({ severity }) => severity !== "info");
-  return warnings.map(({ fields, ...it }) => `${childSwitch.summary({ ...it, ...fields })}.`).join(" ") || undefined;
+  return (
+    warnings.map(({ fields, ...it }) => `${childSwitch.describe({ ...it, ...fields }).summary}.`).join(" ") || undefined
+  );
 }

@@ -1,63 +1,59 @@
-/** Journals a call, and puts it to the guards. A guard that cannot decide asks. */
+/** Journals a call, and puts it to the guard's rules. */
 
-import type { HookInput } from "../../probes/clients/claude-code/hooks.ts";
-import { isBackground } from "../../probes/clients/claude-code/hooks.ts";
-import { describeWithoutPrefix, judgeDestructive } from "../../probes/guard/destructive.ts";
-import { workFields, workInJournal } from "../../probes/guard/earlier-work.ts";
-import { nameCall, type Ruling, wordQuestion } from "../../probes/guard/question.ts";
+import { join } from "node:path";
+import { type HookInput, isBackground } from "../../probes/clients/claude-code/hooks.ts";
+import { describeWithoutPrefix } from "../../probes/guard/destructive.ts";
+import { workInJournal } from "../../probes/guard/earlier-work.ts";
+import { checkCall } from "../../probes/guard/list.ts";
+import { MACHINE_USAGE_FILE, readOtherSessions } from "../../probes/guard/machine-usage.ts";
+import { wordQuestion } from "../../probes/guard/question.ts";
+import type { CallContext } from "../../probes/guard/rule.ts";
 import type { HookEvent } from "../../probes/journals/hook-journal.ts";
-import { isPresent } from "../../probes/util/collections.ts";
 import type { Settings } from "../config/parse-settings.ts";
-import { guardAgents, readDefinedModel } from "./guard-agents.ts";
-import { guardAgainstRepeat } from "./guard-repeats.ts";
+import { readOrEmpty } from "../files/text.ts";
+import { readDefinedModel, readSessionOfAgents } from "./agents-session.ts";
 import type { HookOptions } from "./hook-options.ts";
 import type { Journal } from "./journal-file.ts";
 import { localPlace } from "./local-place.ts";
-
-type CallEvent = Extract<HookEvent, { event: "call" }>;
-
-/** With no journal, the next call cannot be told from a repeat of this one. */
-function withoutJournal(call: CallEvent, journal: Journal, fault: string): Ruling | undefined {
-  if (call.effect === "read" || call.isCheck) return undefined;
-  const reason = `The guard cannot tell whether the ${nameCall(call)} is a repeat, as it cannot write ${journal.path} (${fault}).`;
-  return { rule: "repeats", decision: "ask", reason };
-}
+import { readWholeSession } from "./recent-session.ts";
+import { readSessionAround } from "./session-around.ts";
 
 /** Resolves to the question, if there is one. */
 export async function guardCall(
-  issued: CallEvent,
+  issued: Extract<HookEvent, { event: "call" }>,
   input: HookInput,
   journal: Journal,
   { guards, state }: HookOptions,
   settings: Settings,
 ): Promise<string | undefined> {
   const call = describeWithoutPrefix(issued, input.command, settings.effectRules);
-  const guardsLaunch = call.task !== undefined && guards.includes("agents");
-  if (guardsLaunch) call.defined = readDefinedModel(input);
-  const circumstances = {
-    rules: settings.effectRules,
-    scope: settings.guard,
-    settingsFault: settings.guardFault,
+  const { id } = call;
+  if (call.task && guards.length > 0) call.defined = readDefinedModel(input);
+  const fault = journal.record(call);
+  const writtenJournal = (): Journal => {
+    if (fault) throw new Error(`it cannot write ${journal.path} (${fault})`);
+    return journal;
+  };
+  const context: CallContext = {
+    settings,
     command: input.shellCommand,
     bypassesPermissions: input.bypassesPermissions,
-    place: localPlace(input.cwd),
+    session: () => readWholeSession(id, input, writtenJournal(), settings),
+    sessionAround: () => readSessionAround(call, input, writtenJournal()),
+    sessionOfAgents: () => readSessionOfAgents(id, input, writtenJournal(), settings),
+    otherSessions: async () =>
+      readOtherSessions(readOrEmpty(join(state, MACHINE_USAGE_FILE)), input.session, Date.now()),
+    place: async () => localPlace(input.cwd),
     // What was moved stays there, however long ago that was.
-    earlier: () =>
+    earlierWork: () =>
       workInJournal([
         ...journal.entriesHolding(['"moved":']).map(({ moved }) => ({ moved })),
         ...journal.recentEntries(),
       ]),
+    noteWork: ({ made, moved }) => journal.record({ event: "work", id, made, ...(moved.length > 0 && { moved }) }),
   };
-  const judgement = guards.includes("destructive") ? await judgeDestructive(call, circumstances) : undefined;
-  const fault = journal.record({ ...call, ...(judgement && workFields(judgement.work)) });
-  const judgeRepeat = (): Ruling | undefined =>
-    fault ? withoutJournal(call, journal, fault) : guardAgainstRepeat(call, input, journal);
-  const rulings = [
-    guards.includes("repeats") ? judgeRepeat() : undefined,
-    judgement?.ruling,
-    guardsLaunch ? guardAgents(call.id, input, journal, state, settings) : undefined,
-  ].filter(isPresent);
+  const rulings = await checkCall(call, context, guards);
   for (const ruling of rulings)
-    journal.record({ event: "guard", callId: call.id, ...ruling, background: isBackground(process.env) });
+    journal.record({ event: "guard", callId: id, ...ruling, background: isBackground(process.env) });
   return wordQuestion(rulings);
 }

@@ -11,6 +11,7 @@ import {
   sessionInOpening,
 } from "../../probes/clients/claude-code/hooks.ts";
 import { judgeDestructive } from "../../probes/guard/destructive.ts";
+import { asksAboutCalls } from "../../probes/guard/list.ts";
 import { parentOf, SESSION_VARIABLE } from "../../probes/journals/child-report.ts";
 import { type Json, object, parseJson } from "../../probes/util/json.ts";
 import { SettingsReader, wordSettingsFault } from "../config/last-good.ts";
@@ -73,7 +74,7 @@ export async function handleHook(payload: Payload, options: HookOptions, at: num
       event: "gap",
       reason,
     });
-    const isGuarded = options.guards.some((rule) => rule !== "switch") && opensCall(opening);
+    const isGuarded = asksAboutCalls(options) && opensCall(opening);
     return isGuarded ? askAnswer(`swapwatch: The guard cannot check this call, as ${reason}.`) : undefined;
   };
   if (tooLarge) return gap("a hook's payload was too large to read");

@@ -1,11 +1,9 @@
 /** The arguments of the installed hook command. They name the places, as a client may run with another environment. */
 
-import { GUARD_RULES, type GuardRule } from "../../probes/guard/question.ts";
-
 export interface HookOptions {
   state: string;
   settings: string;
-  guards: GuardRule[];
+  guards: string[];
   /** The user asked for the command hooks, so `install` does not move over to the plugin. */
   isChosen?: boolean;
 }
@@ -27,6 +25,6 @@ export function hookArguments({ state, settings, guards, isChosen }: HookOptions
 export function readHookArguments(args: readonly string[]): HookOptions | undefined {
   const valuesOf = (flag: string): string[] => args.filter((_, index) => args[index - 1] === flag);
   const [[state], [settings = ""]] = [valuesOf(STATE_FLAG), valuesOf("--settings")];
-  const guards = GUARD_RULES.filter((rule) => valuesOf("--guard").includes(rule));
+  const guards = valuesOf("--guard");
   return state ? { state, settings, guards, isChosen: args.includes("--chosen") } : undefined;
 }

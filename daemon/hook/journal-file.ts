@@ -99,3 +99,9 @@ export class Journal {
     return parseLines(lines.filter((line) => !line.includes('"agent":"')));
   }
 }
+
+/** Hooks that run side by side agree on the journal's order, so each judges only by the calls above its own. */
+export function upToCall(entries: Json[], id: string): Json[] {
+  const own = entries.findLastIndex((entry) => entry.event === "call" && entry.id === id);
+  return entries.filter(({ event }, index) => event !== "call" || index <= own);
+}

@@ -5,10 +5,12 @@ import { join } from "node:path";
 import { CALL_ID, FALLBACK_MARKS, type HookInput, REFUSAL_MARKS } from "../../probes/clients/claude-code/hooks.ts";
 import { agentMeta, transcript } from "../../probes/clients/claude-code/transcript.ts";
 import type { Session } from "../../probes/session/session.ts";
+import type { ProbeSettings } from "../../probes/settings.ts";
 import { unique } from "../../probes/util/collections.ts";
 import { type Json, name } from "../../probes/util/json.ts";
 import { readOrEmpty } from "../files/text.ts";
 import { linesHolding, readTail } from "./file-tail.ts";
+import { type Journal, upToCall } from "./journal-file.ts";
 import { SessionReader } from "./session-reader.ts";
 
 /** A glance catches a fallback that no hook announces. With something in the journal to explain, it looks further. */
@@ -90,4 +92,17 @@ export function buildRecentSession(input: HookInput, entries: Json[], wanted: Js
     reader.addLines(agentMeta, file, [readOrEmpty(file)]);
   }
   return reader.build(current);
+}
+
+/** With the whole journal, and the transcripts of the main thread and of the calling agent. */
+export function readWholeSession(
+  current: string,
+  input: HookInput,
+  journal: Journal,
+  settings: ProbeSettings,
+): Session {
+  const reader = new SessionReader(input.session);
+  reader.addJournal(upToCall(journal.entriesHolding(['"event":']), current));
+  for (const file of transcriptsOf(input)) reader.addLines(transcript, file, readOrEmpty(file).split("\n"));
+  return reader.build(current, settings);
 }

@@ -3,12 +3,12 @@
 import type { SessionList, SessionSummary } from "../../notifier/dashboard/shapes.ts";
 import { projectName, sessionTitle } from "../../notifier/format.ts";
 import { type Finding, SEVERITIES } from "../../probes/finding.ts";
-import { openFindings } from "../../probes/reports/attention.ts";
+import { describeGap } from "../../probes/state/status-segment.ts";
 import { groupBy, isPresent, sumOf } from "../../probes/util/collections.ts";
 import { compareText, isoTime } from "../../probes/util/text.ts";
 import { withAgentName } from "../../probes/wording.ts";
 import { agentLabel } from "../../store/agents.ts";
-import { findAttention, gravestOf, storedStanding } from "../../store/attention.ts";
+import { findAttention, gravestOf, storedState } from "../../store/attention.ts";
 import { findingsOf } from "../../store/findings.ts";
 import { countByFolder, listSessionNames, type SessionName } from "../../store/overview.ts";
 import { type SessionRow, sessionById } from "../../store/sessions.ts";
@@ -57,7 +57,12 @@ function findParents(folders: string[]): Map<string, string> {
   return parents;
 }
 
-function headlineOf(store: Store, { rowId, warnings, criticals }: SessionRow, open: Finding | undefined) {
+function headlineOf(
+  store: Store,
+  { rowId, warnings, criticals, gap }: SessionRow,
+  open: Finding | undefined,
+): SessionSummary["headline"] {
+  if (gap && !open) return { summary: describeGap(gap), severity: "warning", at: null };
   const finding = open ?? (warnings + criticals > 0 ? gravestOf(findingsOf(store, rowId)) : undefined);
   if (!finding) return null;
   const label = finding.agentId === null ? undefined : agentLabel(store, rowId, finding.agentId);
@@ -77,11 +82,13 @@ export function listForOverview(store: Store, { search, limit, others, activeSin
       words.length === 0 ? 0 : rankMatch(session, words),
       gravestOf(attention.get(session.id) ?? []),
     ];
-    return rank === undefined ? [] : [{ session, rank, open, need: open ? SEVERITIES.indexOf(open.severity) : 0 }];
+    return rank === undefined
+      ? []
+      : [{ session, rank, open, need: open ? SEVERITIES.indexOf(open.severity) : Number(attention.has(session.id)) }];
   });
   matches.sort((a, b) => a.rank - b.rank || b.need - a.need || compareText(b.open?.at ?? "", a.open?.at ?? ""));
-  const firstOthers = new Set(matches.filter(({ open }) => !open).slice(0, others));
-  const listed = matches.filter((it) => it.open || firstOthers.has(it) || (it.session.lastAt ?? 0) >= activeSince);
+  const firstOthers = new Set(matches.filter(({ need }) => !need).slice(0, others));
+  const listed = matches.filter((it) => it.need || firstOthers.has(it) || (it.session.lastAt ?? 0) >= activeSince);
   const parents = findParents(folders.map(({ folder }) => folder).filter(isPresent));
   const sessions = listed.slice(0, limit).flatMap(({ session, open }): SessionSummary[] => {
     const row = sessionById(store, session.id);
@@ -94,8 +101,8 @@ export function listForOverview(store: Store, { search, limit, others, activeSin
         startedAt: isoTime(firstAt),
         lastAt: isoTime(lastAt),
         ended: ended === 1,
-        attention: open !== undefined,
-        open: openFindings(storedStanding(store, row)).map(({ id, severity }) => ({ id, severity })),
+        attention: attention.has(row.id),
+        open: storedState(store, row).open.map(({ id, severity }) => ({ id, severity })),
         headline: headlineOf(store, row, open),
         agents: { ran: agentsRan, recorded: agentsRecorded },
       },

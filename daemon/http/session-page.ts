@@ -7,11 +7,11 @@ import type { SessionPage } from "../../notifier/dashboard/shapes.ts";
 import { notesOn } from "../../notifier/notices.ts";
 import { clientName } from "../../probes/clients/list.ts";
 import { probeOf } from "../../probes/detectors/list.ts";
-import { findingStates } from "../../probes/reports/attention.ts";
 import { detailSession } from "../../probes/reports/session-detail.ts";
 import { listThreadEvents } from "../../probes/reports/thread-events.ts";
 import { locationOf } from "../../probes/session/location.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
+import { findingStates, sessionState } from "../../probes/state/session-state.ts";
 import { toJson } from "../../probes/util/text.ts";
 import { storedStanding } from "../../store/attention.ts";
 import { hasMoreFactsThan } from "../../store/overview.ts";
@@ -29,22 +29,27 @@ export interface PageRequest {
 /** About as many as are evaluated in the time that a round of reading takes. */
 const MOST_FACTS_IN_MAIN_THREAD = 500;
 
+/** The timeline already marks calls and extra agents. */
+const HAVE_OWN_MARKS: unknown[] = ["calls", "extra-agents"];
+
 /** One thread at a time, however many pages are open. */
 let lastThread: Promise<unknown> = Promise.resolve();
 
 export function writePage(store: Store, { session, settings, calls }: PageRequest): string {
   const stored = loadSession(store, session, settings);
   const detail = detailSession(stored);
-  const states = findingStates({ ...storedStanding(store, session), findings: detail.findings });
+  const standing = { ...storedStanding(store, session), findings: detail.findings };
+  const states = findingStates(standing);
   return toJson({
     ...detail,
     ...locationOf(session),
     ...selectCalls(detail.callList, calls),
+    gaps: sessionState(standing).gaps,
     clientName: clientName(detail.client),
     findings: detail.findings.map((it) => ({
       ...it,
       notes: notesOn(it),
-      onTimeline: probeOf(it.kind)?.onTimeline ?? false,
+      onTimeline: !HAVE_OWN_MARKS.includes(probeOf(it.kind)?.about),
       state: states.get(it) ?? null,
     })),
     events: listThreadEvents(stored.session),

@@ -1,11 +1,18 @@
 /** Tells from the store's tallies whether a limit on agents may have been passed, without reading the agents. */
 
-import type { AgentLimit } from "../../probes/probe.ts";
 import { indexPastLimit } from "../../probes/session/agents.ts";
 import { Tag } from "../../probes/session/excerpt.ts";
+import type { Measure } from "../../probes/session/facts.ts";
 import { deepestAgent } from "../../store/agents.ts";
 import type { Store } from "../../store/store.ts";
 import { tagTimes } from "../../store/tags.ts";
+
+/** More than `count` of a measure. A total may be over the agents that started within a span. */
+export interface AgentLimit {
+  measure: Measure;
+  count: number;
+  withinMs?: number;
+}
 
 /** What an evaluation changed: the earliest start time that came, went or moved, and whether an agent's parent did. */
 export interface AgentChanges {

@@ -1,6 +1,5 @@
 /** Runs the probes over what has changed in a session, and stores what follows from it. */
 
-import { ALL_PROBES } from "../../probes/detectors/list.ts";
 import { type Evaluation, evaluate } from "../../probes/evaluate.ts";
 import type { Finding } from "../../probes/finding.ts";
 import { listAgents } from "../../probes/reports/agent-list.ts";
@@ -20,10 +19,11 @@ import { agentIds, agentSpendOf, countAgents, saveAgent } from "../../store/agen
 import type { StoredFacts } from "../../store/facts.ts";
 import { mainThreadFindings, mainThreadFindingsOfKinds, type SessionFindings } from "../../store/findings.ts";
 import { saveCallMarks } from "../../store/ledger.ts";
-import { saveSessionState } from "../../store/session-updates.ts";
+import { saveSessionSummary } from "../../store/session-updates.ts";
 import { addTag, clearTags, hasTag, isTagInUse, taggedFacts } from "../../store/tags.ts";
 import { type AgentChanges, mayPassLimit } from "./agent-limits.ts";
 import { Excerpt } from "./excerpt.ts";
+import { COUNTING_KINDS, concernsMainThread, excerptsSuffice, openAgentLimits } from "./probe-needs.ts";
 
 /** Stands for the position of the earliest change when everything is to be evaluated. */
 export const WHOLE = -Infinity;
@@ -43,9 +43,10 @@ export class SessionEvaluator {
 
   /** With no position, only single agents have changed. They are evaluated alone unless an incident involves them. */
   run(from: number | null): Omit<SessionFindings, "quiet"> {
+    if (from !== WHOLE && !excerptsSuffice()) return this.run(WHOLE);
     const excerpt = this.load(from);
     const evaluation = this.evaluate(excerpt, from);
-    const { session, findings, detections } = evaluation;
+    const { session, findings, detections, failures } = evaluation;
     const involvedAt = from === null ? this.findInvolved(session) : undefined;
     if (involvedAt !== undefined) return this.run(involvedAt);
 
@@ -56,19 +57,20 @@ export class SessionEvaluator {
     this.saveTags(evaluation, excerpt);
     if (from !== WHOLE && this.passesAgentLimit(changes, from === null ? undefined : evaluation))
       return this.run(WHOLE);
-    if (from !== null) this.saveState(session);
+    if (from !== null) this.saveSummary(session);
     const results = findings
       .filter(({ agentId }) => threads?.has(agentId ?? "") ?? true)
       .map((finding) => {
         return { finding, isNews: isNews(detections.get(finding)?.evidence ?? []) };
       });
     const context = { project: session.project, agents: countAgents(this.stored.store, this.id) };
-    return { session: this.id, threads: threads && [...threads], context, results };
+    return { session: this.id, threads: threads && [...threads], context, results, failures };
   }
 
   private load(from: number | null): Excerpt {
     const { stored, id } = this;
     const excerpt = new Excerpt(stored, id, from ?? Infinity);
+    if (!excerptsSuffice()) excerpt.add([...stored.ofSession(id)]);
     for (const row of taggedFacts(stored.store, id, Tag.changed)) {
       excerpt.add([row]);
       if (row.weight >= Weight.basic) excerpt.addThread(row.thread);
@@ -112,9 +114,7 @@ export class SessionEvaluator {
   private findInvolved(session: Session): number | undefined {
     const { agents, calls } = session;
     const readFindings = (): Finding[] => mainThreadFindings(this.stored.store, this.id);
-    const concernsMain = (it: Agent): boolean =>
-      ALL_PROBES.some((probe) => probe.concernsMainThread?.(it, session, readFindings));
-    const agent = agents.find((it) => this.isInvolved(it) || concernsMain(it));
+    const agent = agents.find((it) => this.isInvolved(it) || concernsMainThread(it, session, readFindings));
     if (agent) return agent.startedAt ?? 0;
     const denied = [...calls.values()].filter(({ outcome }) => outcome === "denied");
     return denied.find(({ fact }) => this.duplicatesTask(fact.task, fact.order))?.fact.order;
@@ -164,23 +164,20 @@ export class SessionEvaluator {
   private passesAgentLimit(changes: AgentChanges, evaluation: Evaluation | undefined): boolean {
     const { store } = this.stored;
     if (changes.since === Infinity && !changes.nesting) return false;
-    const kinds = ALL_PROBES.filter(({ agentLimits }) => agentLimits).map(({ kind }) => kind);
-    const findings = evaluation?.findings ?? mainThreadFindingsOfKinds(store, this.id, kinds);
-    return ALL_PROBES.some(({ kind, agentLimits }) => {
-      const found = findings.filter((it) => it.kind === kind && Date.parse(it.at ?? "") < changes.since);
-      return agentLimits?.(this.settings, found).some((limit) => mayPassLimit(store, this.id, limit, changes));
-    });
+    const findings = evaluation?.findings ?? mainThreadFindingsOfKinds(store, this.id, COUNTING_KINDS);
+    const found = findings.filter(({ at }) => Date.parse(at ?? "") < changes.since);
+    return openAgentLimits(this.settings, found).some((limit) => mayPassLimit(store, this.id, limit, changes));
   }
 
   private hasPassedSpendLimit(): boolean {
     return agentSpendOf(this.stored.store, this.id) > (sessionBudget(this.settings).usd ?? Infinity);
   }
 
-  private saveState(session: Session): void {
+  private saveSummary(session: Session): void {
     const { store } = this.stored;
     const { client, clientVersion, project, calls, repeats } = session;
     const lowerBound = explainUntraced(session);
-    saveSessionState(store, this.id, { client, clientVersion, project, lowerBound, ...readModelState(session) });
+    saveSessionSummary(store, this.id, { client, clientVersion, project, lowerBound, ...readModelState(session) });
     const marks = [...calls.values()].map((call) => ({
       id: call.fact.id,
       withdrawn: call.withdrawnBy !== undefined,

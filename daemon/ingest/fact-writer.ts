@@ -1,6 +1,5 @@
 /** Stores facts exactly once, and notes what the probes must look at again. */
 
-import { ALL_PROBES } from "../../probes/detectors/list.ts";
 import { agentSpendIn } from "../../probes/session/agent-usage.ts";
 import { isLaunch, Series, seriesOf, Tag, Weight, weightAfter, weightOf } from "../../probes/session/excerpt.ts";
 import type { Fact, FactOf } from "../../probes/session/facts.ts";
@@ -14,11 +13,10 @@ import { saveCall } from "../../store/ledger.ts";
 import { markStale, type Staleness } from "../../store/session-updates.ts";
 import { addTag, hasTag, isTagInUse } from "../../store/tags.ts";
 import { isNearTrigger } from "./excerpt.ts";
+import { excerptsSuffice, isTrigger } from "./probe-needs.ts";
 
 export function ownWeight(fact: Fact): Weight {
-  const isTrigger = ALL_PROBES.some((probe) => probe.triggers(fact));
-  const isNeeded = ALL_PROBES.some((probe) => probe.needs?.(fact));
-  return weightOf(fact, isTrigger, isNeeded);
+  return weightOf(fact, isTrigger(fact));
 }
 
 function isSame(known: Fact, merged: Fact): boolean {
@@ -119,6 +117,7 @@ export class FactWriter {
   private concernsSession(row: FactRow, fact: Fact): boolean {
     const { store } = this.stored;
     const { session, key, thread, weight, position } = row;
+    if (!excerptsSuffice()) return true;
     if (weight >= (thread === "" ? Weight.basic : Weight.trigger) || isNearTrigger(this.stored, row)) return true;
     if (fact.kind !== "call" || !fact.fingerprint) return false;
     return (

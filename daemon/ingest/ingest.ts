@@ -11,7 +11,7 @@ import {
   type FileProblem,
   findFile,
   freshCursor,
-  isKnownRoot,
+  knownRoots,
   readingNumber,
   saveFile,
   signaturesFor,
@@ -112,7 +112,7 @@ export class Ingest {
 
   /** The first time that a folder is watched, what it holds is history. Returns whether this is that time. */
   adoptRoot(root: string): boolean {
-    if (isKnownRoot(this.store, root)) return false;
+    if (knownRoots(this.store).includes(root)) return false;
     addRoot(this.store, root, walk(root));
     return true;
   }

@@ -1,6 +1,7 @@
 /** Brings stored sessions up to date: with their new facts, and with new settings, probes and decoders. */
 
-import { KINDS } from "../../probes/detectors/list.ts";
+import { ALL_PROBES } from "../../probes/detectors/list.ts";
+import { gapOf } from "../../probes/evaluate.ts";
 import { DECODER_VERSION } from "../../probes/jsonl/file-decoder.ts";
 import { agentSpendIn } from "../../probes/session/agent-usage.ts";
 import { isLaunch, Series, Tag, type Weight, weightAfter } from "../../probes/session/excerpt.ts";
@@ -9,19 +10,20 @@ import { withoutOutdatedFields } from "../../probes/session/merge.ts";
 import { type ProbeSettings, probeSettingsOf } from "../../probes/settings.ts";
 import { digest } from "../../probes/util/text.ts";
 import { setAgentSpend } from "../../store/agents.ts";
-import { StoredFacts } from "../../store/facts.ts";
+import type { StoredFacts } from "../../store/facts.ts";
 import { replacedPasses } from "../../store/files.ts";
 import { saveFindings } from "../../store/findings.ts";
 import { deleteCall, saveCall } from "../../store/ledger.ts";
 import { deleteSession } from "../../store/prune.ts";
 import {
   markFresh,
+  markGapsOutdated,
   markOutdated,
   markStale,
   markUpToDate,
-  nextOutdated,
   Staleness,
   type StaleSession,
+  saveGap,
   saveLocation,
   staleSessions,
 } from "../../store/session-updates.ts";
@@ -39,10 +41,12 @@ export interface Update {
 
 /** Names all that turns facts into findings. */
 export function evaluationStamp(settings: ProbeSettings): string {
-  return digest(JSON.stringify([DECODER_VERSION, KINDS, probeSettingsOf(settings)]));
+  const probes = ALL_PROBES.map(({ kind, version }) => [kind, version]);
+  return digest(JSON.stringify([DECODER_VERSION, probes, probeSettingsOf(settings)]));
 }
 
 export function adoptSettings(store: Store, settings: ProbeSettings): void {
+  markGapsOutdated(store);
   if (store.meta("evaluation") === evaluationStamp(settings)) return;
   store.setMeta("evaluation", evaluationStamp(settings));
   markOutdated(store);
@@ -62,7 +66,11 @@ export class SessionUpdater {
   /** They are stored together, because a finding can move from one to another. */
   evaluate(sessions: readonly StaleSession[]): void {
     const { stored, result } = this;
-    const evaluated = sessions.flatMap(({ id, stale, from, outdated }) => {
+    const noteFailure = (id: number, before: string | null | undefined, gap: string | null, error: unknown): void => {
+      saveGap(stored.store, id, gap);
+      if (gap && gap !== before) result.failures.push({ session: stored.sessionName(id), error });
+    };
+    const evaluated = sessions.flatMap(({ id, stale, from, outdated, gap }) => {
       // Its tags cannot be relied on until it is refreshed, and only news is a reason to hurry that.
       if (outdated) {
         if (stale === Staleness.news) this.refresh(id);
@@ -70,8 +78,10 @@ export class SessionUpdater {
       }
       markFresh(stored.store, id);
       try {
-        const found = new SessionEvaluator(stored, id, this.settings).run(from);
-        const { context, results } = found;
+        // A probe that threw has missed all that came since.
+        const found = new SessionEvaluator(stored, id, this.settings).run(gap ? WHOLE : from);
+        const { context, results, failures } = found;
+        if (gap || failures.size > 0) noteFailure(id, gap, gapOf(found), [...failures.values()][0]);
         const location = this.locate?.(
           stored.sessionName(id),
           context.project,
@@ -81,7 +91,7 @@ export class SessionUpdater {
         return { ...found, context: { ...context, ...known }, quiet: stale === Staleness.quiet };
       } catch (error) {
         if (isStoreError(error)) throw error;
-        result.failures.push({ session: stored.sessionName(id), error });
+        noteFailure(id, gap, "all checks failed", error);
         return [];
       }
     });
@@ -129,14 +139,5 @@ export class SessionUpdater {
     }
     setAgentSpend(store, session, spent);
     return dropped > 0 && kept === 0 ? "emptied" : "kept";
-  }
-}
-
-/** For commands that read the store while no daemon runs. Each session has a transaction of its own. */
-export function refreshStore(store: Store, settings: ProbeSettings): void {
-  store.transact(() => adoptSettings(store, settings));
-  for (let id = nextOutdated(store); id !== undefined; id = nextOutdated(store)) {
-    const session = id;
-    store.transact(() => new SessionUpdater(new StoredFacts(store), settings, Date.now()).refresh(session));
   }
 }

@@ -2,16 +2,19 @@
 
 import { describeFindings } from "../../notifier/notices.ts";
 import { wordSwitchBack } from "../../notifier/switch-back.ts";
-import { openFindings, standingOf } from "../../probes/reports/attention.ts";
 import { detailSession } from "../../probes/reports/session-detail.ts";
 import { reportSession } from "../../probes/reports/session-report.ts";
-import { statusSegment } from "../../probes/reports/status-segment.ts";
 import { isSwitchBack } from "../../probes/session/model-state.ts";
+import { type SessionState, sessionState, standingOf } from "../../probes/state/session-state.ts";
+import { statusSegment } from "../../probes/state/status-segment.ts";
 import type { Host } from "./host.ts";
 import type { LiveSession } from "./live-session.ts";
 
 /** A burst of launches makes one notice. */
 export const ANNOUNCE_DELAY_MS = 300;
+
+/** Evaluating a long session again for what is routine takes a hundredth of the time. */
+const PAUSE_PER_WORK = 100;
 
 export class Announcer {
   isOver = false;
@@ -19,7 +22,11 @@ export class Announcer {
   onChange?: () => void;
   /** The ids of the findings that the operator has been told of. */
   readonly announced = new Set<string>();
-  private revision = -1;
+  /** There is, or was, a finding to acknowledge. */
+  hasWarned = false;
+  private revision = { whole: -1, excerpt: -1, notable: -1 };
+  private restsUntil = 0;
+  private troubles: string[] = [];
   private status = "";
   private switchesSeen = 0;
 
@@ -28,8 +35,26 @@ export class Announcer {
     private readonly live: LiveSession,
   ) {}
 
-  get isBehind(): boolean {
-    return !this.isOver && this.revision !== this.live.revision;
+  get state(): SessionState {
+    return sessionState(standingOf(this.live.evaluate()), this.troubles);
+  }
+
+  /** Something has changed, and the last evaluation is long enough ago. */
+  get isDue(): boolean {
+    return this.revision.whole !== this.live.revision.whole && performance.now() >= this.restsUntil;
+  }
+
+  /** It should not wait for the plugin's regular tick. */
+  get hasNews(): boolean {
+    const { notable, excerpt } = this.live.revision;
+    return !this.isOver && (this.revision.notable !== notable || (this.revision.excerpt !== excerpt && this.isDue));
+  }
+
+  tellOfDaemon(trouble: string | undefined): void {
+    if (trouble === this.troubles[0]) return;
+    this.troubles = trouble ? [trouble] : [];
+    [this.revision.whole, this.restsUntil] = [-1, 0];
+    if (trouble) this.host.log(`No alerts reach your desktop or webhooks, as ${trouble}. Run "swapwatch doctor".`);
   }
 
   clear(): void {
@@ -37,30 +62,28 @@ export class Announcer {
     this.isOver = true;
   }
 
-  get hasWarned(): boolean {
-    return this.status !== "" || this.live.evaluate().findings.some(({ severity }) => severity !== "info");
-  }
-
   /** `quietly`: what is known by now is history, and shows in the status line alone. */
   update(quietly = false): void {
     const { host, live } = this;
-    if (!this.isBehind) return;
-    this.revision = live.revision;
-    const evaluation = live.evaluate();
-    const standing = standingOf(evaluation);
-    const status = statusSegment(standing);
+    if (this.isOver || this.revision.whole === live.revision.whole) return;
+    this.revision = { ...live.revision };
+    const startedAt = performance.now();
+    const [evaluation, state] = [live.evaluate(), this.state];
+    this.restsUntil = performance.now() + (performance.now() - startedAt) * PAUSE_PER_WORK;
+    const status = statusSegment(state);
+    this.hasWarned = status !== "" || evaluation.findings.some(({ severity }) => severity !== "info");
     if (status !== this.status) host.status(status ? `${status} · /swapwatch` : undefined);
     this.status = status;
     this.onChange?.();
 
-    const news = openFindings(standing).filter(({ id }) => !this.announced.has(id));
+    const news = state.open.filter(({ id }) => !this.announced.has(id));
     for (const { id } of news) this.announced.add(id);
     const { switches } = evaluation.session.main.history;
     const isBack = switches.slice(this.switchesSeen).some((change) => isSwitchBack(change, evaluation.session));
     this.switchesSeen = switches.length;
     if (quietly) return;
     if (news.length > 0) {
-      const lines = describeFindings(news, standing.agents);
+      const lines = describeFindings(news, state.agents);
       const words = lines.map((line) => (/[.:]$/.test(line) ? line : `${line}.`)).join(" ");
       host.log(`${words} More: /swapwatch`);
       host.notify("swapwatch", words).catch(() => {});
@@ -69,7 +92,7 @@ export class Announcer {
   }
 
   private wordSwitchBack(): string {
-    const evaluation = this.live.evaluateWhole();
+    const evaluation = this.live.evaluate();
     const { incidents } = detailSession({ session: evaluation.session, report: reportSession(evaluation, []) });
     const costs = incidents.flatMap((it) => [it.cacheRewrite, it.switchBack, it.refusedAttempts, it.extraAgents]);
     return wordSwitchBack(

@@ -2,19 +2,20 @@
 
 import { agentTypeOf } from "../../probes/clients/claude-code/agent-definition.ts";
 import { eventsInResult, resultEvent } from "../../probes/clients/claude-code/plugin-events.ts";
-import { describeClaudeCall } from "../../probes/clients/claude-code/tools.ts";
-import { judgeAgents, limitsAgents, limitsSpend, type OtherSessions } from "../../probes/guard/agents.ts";
+import { describeClaudeCall, shellCommandOf } from "../../probes/clients/claude-code/tools.ts";
+import { limitsSpend } from "../../probes/guard/agents.ts";
 import { describeWithoutPrefix } from "../../probes/guard/destructive.ts";
-import { type Ruling, wordQuestion } from "../../probes/guard/question.ts";
-import { judgeRepeats } from "../../probes/guard/repeats.ts";
+import { addWork } from "../../probes/guard/earlier-work.ts";
+import { asksAboutCalls, checkCall } from "../../probes/guard/list.ts";
+import { MACHINE_USAGE_FILE, readOtherSessions } from "../../probes/guard/machine-usage.ts";
+import { wordQuestion } from "../../probes/guard/question.ts";
+import type { CallContext } from "../../probes/guard/rule.ts";
 import type { CallDescription } from "../../probes/session/facts.ts";
-import { isPresent } from "../../probes/util/collections.ts";
 import { type Json, name, text } from "../../probes/util/json.ts";
-import { DestructiveGuard } from "./destructive-guard.ts";
 import type { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
-import { readDefinedModel, readMachineUsage } from "./launches.ts";
-import { asksAboutCalls } from "./options.ts";
+import { readDefinedModel } from "./launches.ts";
+import { placeOf } from "./place.ts";
 import type { Recorder } from "./recorder.ts";
 
 interface OpenCall {
@@ -30,6 +31,8 @@ interface OpenCall {
   question?: Promise<string | undefined>;
   written?: Promise<void>;
   allowed?: boolean;
+  /** What it will have made, should it succeed. */
+  made?: string[];
 }
 
 export const UNDECIDED =
@@ -38,15 +41,12 @@ export const UNDECIDED =
 export class CallGuards {
   /** Only the command hooks' events tell, and an organisation can keep those from a plugin. */
   bypassesPermissions = true;
-  private readonly destructive: DestructiveGuard;
   private readonly open = new Map<string, OpenCall>();
 
   constructor(
     private readonly recorder: Recorder,
     private readonly faults: Faults,
-  ) {
-    this.destructive = new DestructiveGuard(recorder);
-  }
+  ) {}
 
   /** Returns the model that made the call, where another was requested. */
   async issued(host: Host, { tool, tool_use_id, agentId, ...input }: Json): Promise<string | undefined> {
@@ -84,7 +84,8 @@ export class CallGuards {
     this.open.delete(id);
     // One that is turned down sooner gets no permission check.
     await this.record(host, call);
-    this.destructive.ended(id, outcome.deny === undefined && outcome.isError !== true);
+    const succeeded = outcome.deny === undefined && outcome.isError !== true;
+    addWork(this.recorder.earlierWork, { made: call.made ?? [], moved: [] }, succeeded);
     const result = resultEvent(id, call.tool, outcome, call.allowed === true);
     this.recorder.record(call.agent, result, ...eventsInResult(outcome));
   }
@@ -105,31 +106,36 @@ export class CallGuards {
 
   private async judge(host: Host, open: OpenCall): Promise<string | undefined> {
     const { recorder } = this;
-    const { id, agent, input } = open;
-    const call = await this.record(host, open);
-    const others = call.task && (await readMachineUsage(host, recorder));
-    const [repeat, overBudget] = [this.judgeRepeat(id, call), call.task && this.judgeLaunch(id, others)];
-    const destructive = await this.destructive.judge(host, id, call, input, this.bypassesPermissions);
-    const rulings = [repeat, destructive, overBudget].filter(isPresent);
+    const { id, agent } = open;
+    // Mending the settings ends the questions about them at once.
+    if (recorder.settings.guardFault && asksAboutCalls(recorder.setup)) await recorder.refreshSettings(host);
+    const call = { ...(await this.record(host, open)), id };
+    const rulings = await checkCall(call, this.contextOf(host, open, call), recorder.setup.guards);
     for (const ruling of rulings)
       recorder.record(agent, { event: "guard", callId: id, ...ruling, background: recorder.setup.background });
     if (call.effect !== "read") open.written = recorder.flush();
     return wordQuestion(rulings);
   }
 
-  private judgeRepeat(id: string, call: CallDescription): Ruling | undefined {
-    const { live, setup } = this.recorder;
-    const session = live.around(call);
-    const repeat = session && judgeRepeats(session).get(id);
-    // With the guard off it runs, and is then a finding.
-    if (repeat || session?.repeats.size) live.keepAlike(call);
-    return setup.guards.includes("repeats") ? repeat : undefined;
-  }
-
-  private judgeLaunch(id: string, others: OtherSessions | undefined): Ruling | undefined {
-    const { live, setup, settings } = this.recorder;
-    if (!setup.guards.includes("agents") || !limitsAgents(settings)) return undefined;
-    const { session } = limitsSpend(settings) ? live.evaluateWhole() : live.evaluate();
-    return judgeAgents(session, others).get(id);
+  private contextOf(host: Host, open: OpenCall, call: CallDescription): CallContext {
+    const { recorder } = this;
+    const { live, setup, settings, earlierWork } = recorder;
+    const readUsage = (): Promise<string> => host.read(`${setup.state}/${MACHINE_USAGE_FILE}`).catch(() => "");
+    return {
+      settings,
+      command: shellCommandOf(open.tool, open.input),
+      bypassesPermissions: this.bypassesPermissions,
+      session: () => live.evaluate().session,
+      sessionAround: () => live.around(call),
+      sessionOfAgents: () => (limitsSpend(settings) ? live.evaluate().session : live.excerptSession()),
+      otherSessions: async () => readOtherSessions(await readUsage(), recorder.id, Date.now()),
+      place: () => placeOf(host, setup),
+      earlierWork: () => earlierWork,
+      noteWork({ made, moved }) {
+        open.made = made;
+        addWork(earlierWork, { made: [], moved }, false);
+        if (moved.length > 0) recorder.record(undefined, { event: "work", id: open.id, moved });
+      },
+    };
   }
 }

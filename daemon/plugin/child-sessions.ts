@@ -15,7 +15,7 @@ export class ChildSessions {
   async reportToParent(host: Host): Promise<void> {
     const { id, setup, live } = this.recorder;
     if (!setup.parent) return;
-    const report = childReport(live.evaluate().session, setup.parent);
+    const report = childReport(live.excerptSession("notable"), setup.parent);
     if (report !== this.reported) await replaceFile(host, childReportPath(setup.journals, setup.parent, id), report);
     this.reported = report;
   }

@@ -7,7 +7,7 @@ export type Element = (props: Json) => unknown;
 export interface Client {
   fs: {
     exists(path: string): Promise<boolean>;
-    stat(path: string, options: Json): Promise<{ realPath?: string; isLink?: boolean; size: number }>;
+    stat(path: string, options: Json): Promise<{ realPath?: string; isLink?: boolean; size: number; mtimeMs: number }>;
     list(folder: string): Promise<{ name: string }[]>;
     read(path: string): Promise<string>;
     write(path: string, content: string, condition?: Json): Promise<unknown>;

@@ -20,6 +20,8 @@ export interface Host extends Files {
   environment(): Promise<Readonly<Record<string, string | undefined>>>;
   /** With every link followed. It may also reject where there is no such file. */
   realPath(path: string): Promise<string | undefined>;
+  /** Rejects when there is no such file. */
+  modifiedAt(path: string): Promise<number>;
   isLink(path: string): Promise<boolean>;
   list(folder: string): Promise<string[]>;
   /** Where the next shell command starts. */
@@ -56,4 +58,9 @@ export interface Host extends Files {
 
 export function delay(host: Host, milliseconds: number): Promise<void> {
   return new Promise((resolve) => host.after(milliseconds, resolve));
+}
+
+/** For one of `agents()`. */
+export function isLive({ status }: Json): boolean {
+  return ["pending", "running", "waiting", "idle"].includes(String(status));
 }

@@ -5,8 +5,8 @@ import { withNotes } from "../../notifier/notices.ts";
 import { displayName } from "../../probes/clients/models.ts";
 import { shellCommand } from "../../probes/commands/shell.ts";
 import { probeOf } from "../../probes/detectors/list.ts";
+import type { Finding } from "../../probes/finding.ts";
 import { journalStem } from "../../probes/journals/journal.ts";
-import { lastAcknowledged, openFindings, standingOf } from "../../probes/reports/attention.ts";
 import { readDiskState, renderHandover } from "../../probes/reports/handover.ts";
 import {
   type AgentDetail,
@@ -16,10 +16,12 @@ import {
 } from "../../probes/reports/session-detail.ts";
 import { reportSession } from "../../probes/reports/session-report.ts";
 import { factsOfKind } from "../../probes/session/facts.ts";
+import { lastAcknowledged, standingOf } from "../../probes/state/session-state.ts";
+import { wordGap } from "../../probes/state/status-segment.ts";
 import { text } from "../../probes/util/json.ts";
 import { plural, sanitize, toLabel } from "../../probes/util/text.ts";
 import { latestSummaries, modelNow } from "../../probes/wording.ts";
-import type { Host } from "./host.ts";
+import { type Host, isLive } from "./host.ts";
 import type { Job } from "./jobs.ts";
 import type { Observer } from "./observer.ts";
 
@@ -46,10 +48,9 @@ export interface Incident {
 }
 
 const CALLS_LISTED = 10;
-const LIVE_STATES = ["pending", "running", "waiting", "idle"];
 
 export function detailOf({ recorder }: Observer): SessionDetail {
-  const evaluation = recorder.live.evaluateWhole();
+  const evaluation = recorder.live.evaluate();
   return detailSession({ session: evaluation.session, report: reportSession(evaluation, []) });
 }
 
@@ -58,7 +59,7 @@ function extraAgent(
   status: string | undefined,
   isLikely: boolean,
 ): Extra {
-  const isLive = status === undefined ? running : LIVE_STATES.includes(status);
+  const runs = status === undefined ? running : isLive({ status });
   const state = handled === "stopped" || status === "killed" ? "stopped" : (status ?? (running ? "running" : "ended"));
   // A response's tokens are counted when it ends.
   const spent = Object.keys(cost.byModel).length > 0 ? price(cost) : "no cost counted yet";
@@ -71,7 +72,7 @@ function extraAgent(
     spent,
   ];
   const line = `Agent "${label}" ${id}: ${parts.filter(Boolean).join(", ")}`;
-  return { id, kind: "agent", line, isLive, isLikely, isOpen: extra && !handled && status !== "killed" };
+  return { id, kind: "agent", line, isLive: runs, isLikely, isOpen: extra && !handled && status !== "killed" };
 }
 
 /** Of two jobs that do the same, the session knows only of the second. The first is extra while the second is live. */
@@ -93,10 +94,12 @@ export async function readIncident(host: Host, observer: Observer): Promise<Inci
   const statuses = new Map((await host.agents()).map(({ id, status }) => [id, text(status)]));
   const detail = detailOf(observer);
   const { findings, agentList, callList, agents } = detail;
+  const state = observer.announcer.state;
   const warnings = findings.filter(({ severity }) => severity !== "info");
-  const inSection = (section?: string) => warnings.filter(({ kind }) => probeOf(kind)?.section === section);
+  const about = (...subjects: unknown[]): Finding[] =>
+    warnings.filter(({ kind }) => subjects.includes(probeOf(kind)?.about));
   const repeated = new Map(callList.map((call) => [call.repeats, call]));
-  const calls = inSection("calls").filter(({ callId }) => !repeated.has(callId ?? ""));
+  const calls = about("calls").filter(({ callId }) => !repeated.has(callId ?? ""));
   const count =
     agents.ran > agents.recorded ? ` ${plural(agents.ran, "agent")} ran, the session knows of ${agents.recorded}.` : "";
   const likely = new Set<string | null>();
@@ -111,17 +114,20 @@ export async function readIncident(host: Host, observer: Observer): Promise<Inci
   ];
   const standing = standingOf(observer.recorder.live.evaluate());
   return {
-    headline: sanitize(`Model: ${modelNow(detail)}.${warnings.length === 0 ? " Nothing to report." : count}`),
+    headline: sanitize(
+      `Model: ${modelNow(detail)}.${warnings.length + state.gaps.length === 0 ? " Nothing to report." : count}`,
+    ),
     models: [
-      ...latestSummaries(inSection("models")),
-      ...[...inSection("agents"), ...inSection()].map((it, _, all) => withNotes(it, all)),
+      ...state.gaps.map(wordGap),
+      ...latestSummaries(about("models")),
+      ...about("agents", undefined).map((it, _, all) => withNotes(it, all)),
     ].map(sanitize),
     extras: extras.map((extra) => ({ ...extra, line: sanitize(extra.line) })),
     calls: [
       ...(calls.length > CALLS_LISTED ? [`After ${plural(calls.length - CALLS_LISTED, "earlier one")}:`] : []),
       ...calls.slice(-CALLS_LISTED).map(({ summary }) => sanitize(summary)),
     ],
-    open: openFindings(standing).map(({ id }) => id),
+    open: state.open.map(({ id }) => id),
     canUndo: lastAcknowledged(standing).length > 0 || agentList.some(({ handled }) => handled === "kept"),
   };
 }
@@ -143,8 +149,8 @@ export function keepExtra({ recorder }: Observer, { id }: Extra): string {
 }
 
 /** `seen` are the ids of the findings that the operator has been shown. */
-export function acknowledge({ recorder }: Observer, seen: readonly string[]): string {
-  const open = openFindings(standingOf(recorder.live.evaluate()));
+export function acknowledge({ recorder, announcer }: Observer, seen: readonly string[]): string {
+  const { open } = announcer.state;
   const findings = open.map(({ id }) => id).filter((id) => seen.includes(id));
   recorder.record(undefined, { event: "ack", findings });
   const left = open.length - findings.length;
@@ -177,7 +183,7 @@ export async function prepareHandover(host: Host, observer: Observer): Promise<s
     const { exitCode, stdout } = await host.run(argv).catch(() => ({ exitCode: 1, stdout: "" }));
     return exitCode === 0 ? stdout : undefined;
   };
-  const disk = await readDiskState(live.evaluateWhole().session, { exists: host.exists, output });
+  const disk = await readDiskState(live.evaluate().session, { exists: host.exists, output });
   const prompt = `${renderHandover(detailOf(observer), disk).join("\n")}\n`;
   const file = `${setup.journals}/${journalStem(id)}.handover.md`;
   await host.write(file, prompt);

@@ -1,8 +1,6 @@
 /** What the plugin reads from the disk before it judges a launch. */
 
 import { definitionFolders, parseAgentDefinition } from "../../probes/clients/claude-code/agent-definition.ts";
-import { hasMachineBudget, type OtherSessions } from "../../probes/guard/agents.ts";
-import { MACHINE_USAGE_FILE, readOtherSessions } from "../../probes/guard/machine-usage.ts";
 import type { Host } from "./host.ts";
 import type { Recorder } from "./recorder.ts";
 
@@ -28,12 +26,4 @@ export async function readDefinedModel(
       if (typeof definition !== "string" && definition.name === type) return definition.model;
   }
   return undefined;
-}
-
-export async function readMachineUsage(
-  host: Host,
-  { id, setup, settings }: Recorder,
-): Promise<OtherSessions | undefined> {
-  if (!hasMachineBudget(settings)) return undefined;
-  return readOtherSessions(await host.read(`${setup.state}/${MACHINE_USAGE_FILE}`).catch(() => ""), id, Date.now());
 }

@@ -10,6 +10,7 @@ import { amount, contentText, flag, type Json, name, object, text } from "../../
 import { ANNOUNCE_DELAY_MS, Announcer } from "./announcer.ts";
 import { CallGuards } from "./call-guards.ts";
 import { ChildSessions } from "./child-sessions.ts";
+import { DaemonWatch } from "./daemon-watch.ts";
 import type { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
 import { Jobs } from "./jobs.ts";
@@ -20,6 +21,7 @@ export class Observer {
   readonly jobs = new Jobs();
   readonly announcer: Announcer;
   readonly calls: CallGuards;
+  private readonly daemon: DaemonWatch;
   private readonly children: ChildSessions;
   private readonly switchGuard: SwitchGuard;
   /** What each thread has last been told. */
@@ -45,6 +47,7 @@ export class Observer {
   ) {
     this.switchGuard = new SwitchGuard(recorder, faults);
     this.calls = new CallGuards(recorder, faults);
+    this.daemon = new DaemonWatch(recorder.setup);
     this.children = new ChildSessions(recorder);
     this.announcer = new Announcer(host, recorder.live);
   }
@@ -161,14 +164,17 @@ export class Observer {
     return outcome.deny === undefined ? this.newsFor(agent) : [];
   }
 
-  /** For what no event of the client's tells: new settings, a child session's report, an acknowledgement elsewhere. */
+  /** For what no event of the client's tells: new settings, a child session's report, an acknowledgement, a dead daemon. */
   async lookOutside(host: Host): Promise<void> {
     const { recorder } = this;
     await Promise.all([
       recorder.refreshSettings(host),
       this.faults.attempt(host, "read child sessions' reports", () => this.children.readChildren(host)),
       this.announcer.hasWarned && recorder.readAcknowledgements(),
+      this.daemon.look(host),
     ]);
+    this.announcer.tellOfDaemon(this.daemon.trouble);
+    if (this.announcer.isDue) await this.announceNow();
   }
 
   spawned(spawn: Json, result: Json): void {
@@ -179,7 +185,7 @@ export class Observer {
   }
 
   announceSoon(): void {
-    if (this.isAnnouncementDue || !this.announcer.isBehind) return;
+    if (this.isAnnouncementDue || !this.announcer.hasNews) return;
     this.isAnnouncementDue = true;
     this.host.after(ANNOUNCE_DELAY_MS, () => {
       this.isAnnouncementDue = false;
@@ -221,10 +227,11 @@ export class Observer {
 
   private newNote(agent: string | undefined): string | undefined {
     const { live, settings } = this.recorder;
-    const told = this.notes.get(agent);
-    if (settings.tellModel === false || !live.hasIncident || told?.revision === live.revision) return undefined;
-    const note = noteFor(live.evaluate().session, agent ?? null);
-    this.notes.set(agent, { text: note ?? told?.text, revision: live.revision });
+    if (settings.tellModel === false || !live.hasIncident) return undefined;
+    const [told, revision] = [this.notes.get(agent), live.revision.notable];
+    if (told?.revision === revision) return undefined;
+    const note = noteFor(live.excerptSession("notable"), agent ?? null);
+    this.notes.set(agent, { text: note ?? told?.text, revision });
     return note === told?.text ? undefined : note;
   }
 }

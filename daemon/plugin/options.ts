@@ -1,6 +1,7 @@
 /** The plugin's manifest, and the options that the client reads from it and hands back. */
 
-import { GUARD_RULES, type GuardRule } from "../../probes/guard/question.ts";
+import { GUARD_NAMES, GUARD_RULES } from "../../probes/guard/list.ts";
+import type { GuardRule } from "../../probes/guard/rule.ts";
 import { type Json, object, text } from "../../probes/util/json.ts";
 import type { HookOptions } from "../hook/hook-options.ts";
 
@@ -8,17 +9,6 @@ export const PLUGIN_NAME = "swapwatch";
 
 /** The places are empty unless `install` wrote them, and are then found from the environment. */
 export type PluginOptions = HookOptions;
-
-export function asksAboutCalls({ guards }: PluginOptions): boolean {
-  return guards.some((rule) => rule !== "switch");
-}
-
-const GUARDS: Record<GuardRule, string> = {
-  repeats: "Ask before a call or an agent that repeats one from a withdrawn response",
-  destructive: "Ask before a destructive command",
-  switch: "Ask before anything works on a model that nobody chose",
-  agents: "Ask before an agent that would pass the budget, or run on a model that is not allowed",
-};
 
 /** `install` writes its choices as the defaults, so that it needs no key in the client's settings. */
 export function pluginManifest(version: string, { state, settings, guards }: PluginOptions): Json {
@@ -28,9 +18,9 @@ export function pluginManifest(version: string, { state, settings, guards }: Plu
     description: "Leave it empty for the usual place",
     default: value,
   });
-  const guard = (rule: GuardRule): [string, Json] => [
-    `guard_${rule}`,
-    { type: "boolean", title: `Guard: ${rule}`, description: GUARDS[rule], default: guards.includes(rule) },
+  const guard = ({ name, description }: GuardRule): [string, Json] => [
+    `guard_${name}`,
+    { type: "boolean", title: `Guard: ${name}`, description, default: guards.includes(name) },
   ];
   return {
     name: PLUGIN_NAME,
@@ -50,7 +40,7 @@ export function readPluginOptions(values: Json): PluginOptions {
   return {
     state: text(values.state) ?? "",
     settings: text(values.settings) ?? "",
-    guards: GUARD_RULES.filter((rule) => values[`guard_${rule}`] === true),
+    guards: GUARD_NAMES.filter((rule) => values[`guard_${rule}`] === true),
   };
 }
 

@@ -1,6 +1,6 @@
 /** Draws `/swapwatch`. Each action has a key, and a button for the mouse. */
 
-import { SeenFindings } from "../../probes/reports/seen.ts";
+import { SeenFindings } from "../../probes/state/seen.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { toLabel } from "../../probes/util/text.ts";
 import type { Client } from "./client-api.ts";
@@ -75,7 +75,7 @@ export class Pane {
     return column([
       line(headline, { bold: true }),
       ...models.map((words) => line(words)),
-      ...section("Extras", extras.map(drawExtra)),
+      ...section("Agents and jobs", extras.map(drawExtra)),
       ...section(
         "Calls",
         calls.map((words) => line(words)),

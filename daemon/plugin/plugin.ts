@@ -1,14 +1,16 @@
 /** The plugin for the life of the client's process, in which `/clear` and `/resume` start one session after another. */
 
+import { asksAboutCalls } from "../../probes/guard/list.ts";
 import { flag, type Json, path } from "../../probes/util/json.ts";
 import { VERSION } from "../version.ts";
 import { UNDECIDED } from "./call-guards.ts";
 import { Deadlines } from "./deadlines.ts";
 import { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
+import { isLive } from "./host.ts";
 import { LiveSettings } from "./live-settings.ts";
 import { Observer } from "./observer.ts";
-import { asksAboutCalls, type PluginOptions } from "./options.ts";
+import type { PluginOptions } from "./options.ts";
 import { Recorder } from "./recorder.ts";
 import { type Setup, setUp } from "./start.ts";
 import { Unfollowed } from "./unfollowed.ts";
@@ -21,6 +23,7 @@ export class Plugin {
   current?: Observer;
   private readonly deadlines = new Deadlines();
   private isLooking = false;
+  private isFirstStart = true;
   private wasCleared = false;
   private readonly unfollowed = new Unfollowed();
   private isTicking = false;
@@ -98,21 +101,31 @@ export class Plugin {
     const { setup } = this;
     if (!setup) return undefined;
     const settings = new LiveSettings(setup);
-    const [id, project] = await Promise.all([host.sessionId(), host.folder(), settings.refresh(host)]);
+    const [id, project, version] = await Promise.all([
+      host.sessionId(),
+      host.folder(),
+      host.clientVersion(),
+      settings.refresh(host),
+    ]);
     const recorder = new Recorder(host, id, setup, settings, this.faults);
-    const resumed = (await recorder.restore()) || (await host.prompts()) > 0;
+    const hasHistory = (await recorder.restore()) || (await host.prompts()) > 0;
+    // A plugin that is installed or reloaded starts in a process that goes on, and so do its agents.
+    const isReload =
+      this.isFirstStart && (setup.environment.SWAPWATCH_SESSION === id || (await host.agents()).some(isLive));
     recorder.record(undefined, {
       event: "start",
-      resumed,
+      resumed: hasHistory && !isReload,
       cleared: flag(this.wasCleared),
       project: path(project),
       plugin: VERSION,
+      version,
       parent: setup.parent,
     });
     this.unfollowed.recordIn(recorder);
     await this.faults.attempt(host, "name the session to its shell", () => host.nameSessionToShell(id));
     const observer = new Observer(host, recorder, this.faults);
-    if (resumed) observer.announcer.update(true);
+    this.isFirstStart = false;
+    if (hasHistory) observer.announcer.update(true);
     this.current = observer;
     return observer;
   }

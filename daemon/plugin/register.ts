@@ -22,6 +22,7 @@ function hostOf($: Client, timeLeft = (): number => 0): Host {
     createIfAbsent: (path) => $.fs.write(path, "", { ifVersion: 0 }),
     clientVersion: async () => (await $.session.version()).version,
     realPath: async (path) => (await $.fs.stat(path, { resolve: true })).realPath,
+    modifiedAt: async (path) => (await $.fs.stat(path, {})).mtimeMs,
     isLink: async (path) => (await $.fs.stat(path, {}).catch(() => undefined))?.isLink === true,
     list: async (folder) => (await $.fs.list(folder)).map((entry) => entry.name),
     cwd: () => $.session.cwd(),

@@ -1,6 +1,7 @@
 /** What the plugin works out once, as it loads. */
 
 import { isBackground } from "../../probes/clients/claude-code/hooks.ts";
+import type { Values } from "../../probes/commands/variables.ts";
 import { parentOf } from "../../probes/journals/child-report.ts";
 import { xdgPlaces } from "../config/xdg.ts";
 import { STATE_FLAG } from "../hook/hook-options.ts";
@@ -15,6 +16,8 @@ export interface Setup extends PluginOptions {
   clientFolder: string;
   /** The session whose shell started this process. */
   parent?: string;
+  /** As it was when the plugin loaded. */
+  environment: Values;
   deadlines: Deadlines;
 }
 
@@ -39,6 +42,7 @@ export async function setUp(host: Host, options: PluginOptions, deadlines: Deadl
     home,
     clientFolder: environment.CLAUDE_CONFIG_DIR ?? `${home}/.claude`,
     parent: parentOf(await host.sessionId(), environment.SWAPWATCH_SESSION),
+    environment,
     state,
     journals: `${state}/journals`,
     settings: options.settings || usual.settings,

@@ -51,7 +51,7 @@ export class SwitchGuard {
 
   private judge(host: Host, agent: string | undefined, model: string): Hold | undefined {
     try {
-      return judgeSwitch(this.recorder.live.evaluate().session, agent ?? null, model);
+      return judgeSwitch(this.recorder.live.excerptSession(), agent ?? null, model);
     } catch (error) {
       this.faults.say(host, "judge a switch", error);
       return { to: model, reason: `swapwatch cannot tell whether you chose ${displayName(model)}.`, stopped: false };

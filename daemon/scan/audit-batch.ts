@@ -11,6 +11,7 @@ import { applyPlans } from "./folder-plans.ts";
 import { type JoinedSession, joinSessions } from "./join-sessions.ts";
 import { matcherOf } from "./patterns.ts";
 import { type FileSummary, type Reading, readInput } from "./read-input.ts";
+import type { Problem } from "./report.ts";
 
 export interface AuditOptions {
   settings: ProbeSettings;
@@ -26,6 +27,8 @@ export interface Audit {
   runs: Run[];
   /** Sessions that were still being written. */
   inProgress: string[];
+  /** The sessions on which a probe threw. */
+  unchecked: Problem[];
   claims: Claims;
 }
 
@@ -53,6 +56,7 @@ export async function auditBatch(
     sessions: [],
     runs: [],
     inProgress: [],
+    unchecked: [],
     claims: claimsOf(readings),
   };
   for (const joined of joinSessions(readings)) {
@@ -60,10 +64,11 @@ export async function auditBatch(
     const sources = [...joined.readings];
     const files = sources.map(({ input }) => input.path);
     const cutOff = sources.filter((it) => it.cutOff.has(id)).map(({ input }) => input.path);
-    const { report, runs } = auditSession(
+    const { report, runs, gap } = auditSession(
       { id, facts, parts, files, cutOff, name: sources[0]?.names.get(id) },
       { settings, expectedFor: (paths, name) => expectedModels(expectations, paths, name) },
     );
+    if (gap) audit.unchecked.push({ file: files[0] ?? "", line: null, reason: `${gap}, which is a bug in swapwatch` });
     audit.sessions.push(report);
     for (const run of runs) audit.runs.push(run);
     if (isInProgress(runs, joined)) audit.inProgress.push(id);

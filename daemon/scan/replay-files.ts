@@ -5,7 +5,6 @@ import { CALL_MARK, commandsInRow } from "../../probes/clients/claude-code/past-
 import { findClient } from "../../probes/clients/list.ts";
 import { type PastCommand, type ReplayedQuestion, type ReplayOptions, replayGuard } from "../../probes/guard/replay.ts";
 import { LineSplitter } from "../../probes/jsonl/line-splitter.ts";
-import type { ProbeSettings } from "../../probes/settings.ts";
 import { groupBy } from "../../probes/util/collections.ts";
 import { object, parseJson } from "../../probes/util/json.ts";
 import { compareText } from "../../probes/util/text.ts";
@@ -43,28 +42,24 @@ async function readCommands(files: readonly Input[]): Promise<Map<string, PastCo
 }
 
 /** By the last id in each path. */
-export function groupBySession(files: readonly Input[]): Input[][] {
+function groupBySession(files: readonly Input[]): Input[][] {
   return [...groupBy(files, ({ path }) => path.match(SESSION_ID)?.at(-1)).values()];
 }
 
-export async function replayFiles(
-  inputs: Inputs,
-  options: Omit<ReplayOptions, "commands" | "rules">,
-  settings: ProbeSettings,
-): Promise<Replay> {
+export async function replayFiles(inputs: Inputs, options: Omit<ReplayOptions, "commands">): Promise<Replay> {
   // A fork copies its parent's calls, ids and all, so these count each once.
   const [sessions, calls, untraced] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const questions = new Map<string, ReplayedQuestion>();
   const unread = inputs.unreadable.map(({ file }) => file);
   for (const files of groupBySession(inputs.files)) {
-    const read = await readSessions(files, settings);
+    const read = await readSessions(files, options.settings);
     unread.push(...read.unread);
-    const commands = await readCommands(options.guards.includes("destructive") ? files : []);
+    const commands = await readCommands(files);
     for (const { session, report } of read.sessions.filter((it) => findClient(it.session.client)?.hasHooks)) {
       sessions.add(session.id);
       if (report.callsLowerBound?.includes("withdrawn")) untraced.add(session.id);
       for (const id of session.calls.keys()) calls.add(id);
-      for (const question of await replayGuard(session, { ...options, commands, rules: settings.effectRules }))
+      for (const question of await replayGuard(session, { ...options, commands }))
         questions.set(`${question.rule} ${question.callId}`, question);
     }
   }

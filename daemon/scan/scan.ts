@@ -143,6 +143,10 @@ export async function scan(paths: readonly string[], options: ScanOptions = {}):
   const readings = audits.flatMap(({ files }) => files).sort((a, b) => compareText(a.input.path, b.input.path));
   const { coverage, lostRuns } = measureCoverage(inputs, readings);
   coverage.inProgress = audits.flatMap(({ inProgress }) => inProgress).sort();
+  for (const problem of audits.flatMap(({ unchecked }) => unchecked)) {
+    coverage.problems.push(problem);
+    coverage.complete = false;
+  }
   const lost = lostRuns.map((file) => lostRun(file, settings, expectations));
   const sessions = [...audits.flatMap((audit) => audit.sessions), ...lost.map(({ report }) => report)];
   if (sessions.length === 0 && coverage.problems.length === 0)

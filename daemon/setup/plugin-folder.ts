@@ -8,7 +8,6 @@ import { dirname, join } from "node:path";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { PLUGIN_SINCE } from "../../probes/clients/claude-code/plugin-events.ts";
 import { compareVersions } from "../../probes/clients/versions.ts";
-import type { GuardRule } from "../../probes/guard/question.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { type Json, object, parseJson } from "../../probes/util/json.ts";
 import type { Paths } from "../config/paths.ts";
@@ -52,7 +51,7 @@ export function installedPlugin(paths: Paths): PluginOptions | undefined {
 }
 
 /** The files that differ from what this version would install, each with its content. The manifest comes first. */
-export function outdatedFiles(paths: Paths, { plugin }: Installation, guards: GuardRule[]): [string, string][] {
+export function outdatedFiles(paths: Paths, { plugin }: Installation, guards: string[]): [string, string][] {
   const manifest = pluginManifest(VERSION, { state: paths.state, settings: paths.settings, guards });
   const files: [string, string][] = [
     [MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`],
@@ -63,7 +62,7 @@ export function outdatedFiles(paths: Paths, { plugin }: Installation, guards: Gu
     .filter(([file, content]) => readOrEmpty(file) !== content);
 }
 
-export function installPlugin(paths: Paths, installation: Installation, guards: GuardRule[]): SetupStep[] {
+export function installPlugin(paths: Paths, installation: Installation, guards: string[]): SetupStep[] {
   const [folder, installed] = [pluginFolder(paths), installedPlugin(paths)];
   if (!installed && existsSync(folder))
     throw new UserError(`${folder} is not swapwatch's plugin; move it away, or pass --hooks.`, 1);

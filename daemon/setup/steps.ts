@@ -4,7 +4,6 @@ import { existsSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { hookEventsFor } from "../../probes/clients/claude-code/hooks.ts";
-import type { GuardRule } from "../../probes/guard/question.ts";
 import { unique } from "../../probes/util/collections.ts";
 import { type Json, object, parseJson } from "../../probes/util/json.ts";
 import type { Paths } from "../config/paths.ts";
@@ -35,7 +34,7 @@ export interface SetupStep {
 }
 
 export interface Choices {
-  guards: GuardRule[];
+  guards: string[];
   /** The plugin does the work, so the hooks and the status line segment come out. */
   usesPlugin: boolean;
   hooksAreChosen: boolean;
@@ -44,7 +43,7 @@ export interface Choices {
   clientVersion?: string;
 }
 
-export function installedGuards(settings: Json): GuardRule[] {
+export function installedGuards(settings: Json): string[] {
   return unique(installedHooks(settings).flatMap((hook) => hook.guards));
 }
 

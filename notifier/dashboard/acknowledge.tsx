@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import { SeenFindings } from "../../probes/reports/seen.ts";
+import { SeenFindings } from "../../probes/state/seen.ts";
 import { sessionTitle } from "../format.ts";
 import { acknowledge } from "./client.ts";
 

@@ -154,9 +154,11 @@ export function lanesOf(session: SessionPage): TimelineLane[] {
     const start = timeOf(startedAt ?? timeline[0]?.from);
     const ends = !agent || agent.running ? [session.lastAt] : [agent.endedAt, timeline.at(-1)?.to, own.at(-1)?.at];
     const end = Math.max(start, ...ends.filter(isPresent).map(timeOf));
+    // A finding that only restates an event needs no second mark.
+    const marked = new Set(ownEvents.map(({ at }) => timeOf(at)));
     const marks = [
       ...ownEvents.map(eventMark),
-      ...findingMarks(findings.get(id) ?? [], timed),
+      ...findingMarks(findings.get(id) ?? [], timed).filter(({ kind, at }) => kind !== "finding" || !marked.has(at)),
       ...(calls.get(id) ?? []).flatMap((call) => callMarks(call, remarksOn(call))),
     ];
     return {

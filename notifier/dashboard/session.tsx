@@ -1,9 +1,9 @@
 import { useEffect } from "preact/hooks";
 import { SEVERITIES } from "../../probes/finding.ts";
-import type { Verdict } from "../../probes/reports/answers.ts";
+import { describeGap } from "../../probes/state/status-segment.ts";
 import { plural } from "../../probes/util/text.ts";
 import { withAgentName } from "../../probes/wording.ts";
-import { price, sessionTitle } from "../format.ts";
+import { describeAnswers, price, sessionTitle } from "../format.ts";
 import { Acknowledge } from "./acknowledge.tsx";
 import { dayAndTime, known, type Names, namesIn } from "./format.ts";
 import { useApi } from "./hooks.ts";
@@ -14,15 +14,6 @@ import { Costs, EvidenceList } from "./records.tsx";
 import type { SessionPage } from "./shapes.ts";
 import { Stays } from "./stays.tsx";
 import { Timeline } from "./timeline.tsx";
-
-const VERDICT_MEANINGS: Record<Verdict, string> = {
-  "as-requested": "all by the model that you asked for",
-  substituted: "all by another model than you asked for",
-  mixed: "partly by another model than you asked for",
-  refused: "nobody answered, after a refusal",
-  "no-answer": "none so far, and no refusal",
-  unverified: "the files do not name both who was asked and who answered",
-};
 
 function OpenFindings({ session }: { session: SessionPage }) {
   const open = session.findings.filter(({ state }) => state === "open");
@@ -67,7 +58,8 @@ function Findings({ session, names }: { session: SessionPage; names: Names }) {
 }
 
 function Facts({ session }: { session: SessionPage }) {
-  const { agents, calls, cost, ended, verdict } = session;
+  const { agents, calls, cost, ended } = session;
+  const [words, meaning] = describeAnswers(session);
   const counted = Object.entries({ Agents: agents, Calls: calls }).filter(([, { ran }]) => ran > 0);
   return (
     <dl class="facts">
@@ -86,7 +78,7 @@ function Facts({ session }: { session: SessionPage }) {
       <div>
         <dt>Answers</dt>
         <dd>
-          {verdict} <small>{VERDICT_MEANINGS[verdict]}</small>
+          {words} <small>{meaning}</small>
         </dd>
       </div>
       <div>
@@ -125,6 +117,11 @@ export function SessionView(props: { id: string; revision: number; onTitle(title
     <>
       {back}
       {error && <p class="banner">{error}</p>}
+      {session.gaps.map((gap) => (
+        <p key={gap} class="banner">
+          {describeGap(gap)}
+        </p>
+      ))}
       <h1>{title}</h1>
       <p class="dim">
         {session.clientName} {session.clientVersion}

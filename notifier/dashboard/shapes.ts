@@ -62,6 +62,7 @@ export interface PageFinding extends Finding {
 
 export interface SessionPage extends SessionDetail, SessionLocation {
   clientName: string;
+  gaps: string[];
   findings: PageFinding[];
   events: ThreadEvent[];
   /** Calls that pass the filter, and that `callList` leaves out. */

@@ -10,14 +10,13 @@ import { type Agent, startModelOf } from "../session/agents.ts";
 import { isUnwanted } from "../session/model-state.ts";
 import type { Session } from "../session/session.ts";
 import { groupBy } from "../util/collections.ts";
-import { isoTime } from "../util/text.ts";
 
 export interface AgentAliasFields {
   alias: string;
   model: string;
 }
 
-function resolutionOf(agent: Agent, session: Session): AgentAliasFields | undefined {
+export function resolutionOf(agent: Agent, session: Session): AgentAliasFields | undefined {
   const [alias, model] = [agent.launches[0]?.asked ?? agent.defined ?? agent.asked, startModelOf(agent, session)];
   return alias && model && isAlias(alias) && !isAlias(model) ? { alias, model } : undefined;
 }
@@ -37,20 +36,17 @@ function detectIn(agent: Agent, session: Session): Detection<AgentAliasFields>[]
 
 export const agentAlias: Probe<"agent-alias", AgentAliasFields> = {
   kind: "agent-alias",
-  section: "agents",
+  version: 1,
+  about: "agents",
   publicFields: ["alias", "model"],
-  triggers: () => false,
-  concernsMainThread(agent, session, readFindings) {
-    const model = resolutionOf(agent, session)?.model;
-    const found = model ? readFindings() : [];
-    const startedAt = isoTime(agent.startedAt) ?? "";
-    const isSaid = found.some((it) => it.alias && it.model === model && (it.at ?? "") < startedAt);
-    return !isSaid && found.some((it) => it.cause === "refusal" && it.to === model);
-  },
   detect(session) {
     const all = session.agents.flatMap((agent) => detectIn(agent, session));
     return [...groupBy(all, ({ identity }) => identity).values()].flatMap((own) => own.slice(0, 1));
   },
-  summary: ({ alias, model }) =>
-    `Since the fallback, agents launched as "${alias}" run on ${displayName(model)}, an older model than it meant before`,
+  describe: ({ alias, model }) => ({
+    summary: `Since the fallback, agents launched as "${alias}" run on ${displayName(model)}, an older model than it meant before`,
+  }),
+  summarise: (findings) => ({
+    short: findings.map(({ alias, model }) => `"${alias}" agents on ${displayName(model)}`).join(" · "),
+  }),
 };

@@ -52,15 +52,9 @@ function detection(identity: string, when: Fact, fields: AgentBudgetFields): Det
 
 export const agentBudget: Probe<"agent-budget", AgentBudgetFields> = {
   kind: "agent-budget",
-  section: "agents",
+  version: 1,
+  about: "agents",
   publicFields: ["scope", "measure", "limit"],
-  triggers: () => false,
-  needs: (fact) => fact.kind === "machine-budget",
-  agentLimits(settings, found) {
-    const budget = sessionBudget(settings);
-    const open = MEASURES.filter((measure) => !found.some((it) => it.measure === measure && it.scope === "session"));
-    return open.flatMap((measure) => (budget[measure] === undefined ? [] : { measure, count: budget[measure] }));
-  },
   detect(session) {
     const budget = sessionBudget(session.settings);
     const own = MEASURES.flatMap((measure) => {
@@ -75,7 +69,9 @@ export const agentBudget: Probe<"agent-budget", AgentBudgetFields> = {
     );
     return [...own, ...machines];
   },
-  summary: (finding) => `The agents passed ${wordLimit(finding)}`,
-  advice: () => '"swapwatch agents" lists those that run. Stop some, or raise the budget.',
-  status: () => "agents over budget",
+  describe: (finding) => ({
+    summary: `The agents passed ${wordLimit(finding)}`,
+    advice: '"swapwatch agents" lists those that run. Stop some, or raise the budget.',
+  }),
+  summarise: () => ({ short: "agents over budget" }),
 };

@@ -1,6 +1,6 @@
 /** More agents than the settings allow, in a minute or in all. It cannot tell a runaway from a large job. */
 
-import type { AgentLimit, Probe } from "../probe.ts";
+import type { Probe } from "../probe.ts";
 import { indexPastLimit } from "../session/agents.ts";
 import type { ProbeSettings } from "../settings.ts";
 import { plural } from "../util/text.ts";
@@ -11,20 +11,21 @@ export interface AgentBurstFields {
   withinSeconds?: number;
 }
 
-function limitsIn({ agentBurst: { perMinute, total } }: ProbeSettings): Required<AgentLimit>[] {
-  const rate = { measure: "total", count: perMinute, withinMs: 60_000 } as const;
-  return total ? [rate, { ...rate, count: total, withinMs: Infinity }] : [rate];
+export function burstLimits({
+  agentBurst: { perMinute, total },
+}: ProbeSettings): { count: number; withinMs: number }[] {
+  const rate = { count: perMinute, withinMs: 60_000 };
+  return total ? [rate, { count: total, withinMs: Infinity }] : [rate];
 }
 
 export const agentBurst: Probe<"agent-burst", AgentBurstFields> = {
   kind: "agent-burst",
-  section: "agents",
+  version: 1,
+  about: "agents",
   publicFields: ["count", "withinSeconds"],
-  triggers: () => false,
-  agentLimits: (settings, found) => (found.length > 0 ? [] : limitsIn(settings)),
   detect({ agents, settings }) {
     const starts = agents.map(({ startedAt }) => startedAt);
-    const detections = limitsIn(settings).flatMap((limit) => {
+    const detections = burstLimits(settings).flatMap((limit) => {
       const index = indexPastLimit(starts, limit);
       const when = agents[index]?.fact;
       if (!when) return [];
@@ -37,7 +38,9 @@ export const agentBurst: Probe<"agent-burst", AgentBurstFields> = {
     });
     return detections.sort((a, b) => a.when.order - b.when.order).slice(0, 1);
   },
-  summary: ({ count, withinSeconds }) =>
-    `More than ${plural(count, "agent")} started ${withinSeconds ? "within a minute" : "in this session"}`,
-  advice: () => "Stop the session if you did not ask for these.",
+  describe: ({ count, withinSeconds }) => ({
+    summary: `More than ${plural(count, "agent")} started ${withinSeconds ? "within a minute" : "in this session"}`,
+    advice: "Stop the session if you did not ask for these.",
+  }),
+  summarise: () => ({ short: "burst of agents" }),
 };

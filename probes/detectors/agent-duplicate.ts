@@ -4,10 +4,9 @@
  */
 
 import type { Probe } from "../probe.ts";
-import { recordsInterruption } from "../session/interruptions.ts";
 import { flag } from "../util/json.ts";
 import { plural } from "../util/text.ts";
-import { adviceOnDuplicate, latestSummaries, listAgentNames, quoted } from "../wording.ts";
+import { adviceOnDuplicate, latestSummaries, listAgentNames, quoted, twinIdsIn } from "../wording.ts";
 
 export interface AgentDuplicateFields {
   label?: string;
@@ -20,9 +19,9 @@ export interface AgentDuplicateFields {
 
 export const agentDuplicate: Probe<"agent-duplicate", AgentDuplicateFields> = {
   kind: "agent-duplicate",
-  section: "agent-rows",
+  version: 1,
+  about: "extra-agents",
   publicFields: ["twinId", "likely"],
-  triggers: recordsInterruption,
   detect: ({ duplicates }) =>
     duplicates.pairs.map(({ first, again, similarity }) => ({
       identity: first.id,
@@ -32,16 +31,21 @@ export const agentDuplicate: Probe<"agent-duplicate", AgentDuplicateFields> = {
       evidence: [first.fact, again.fact],
       fields: { label: first.label, twinId: again.id, twinLabel: again.label, likely: flag(similarity < 1) },
     })),
-  summary: ({ label, twinLabel, likely }) =>
-    likely
+  describe: ({ label, twinLabel, likely }) => ({
+    summary: likely
       ? `Agent${quoted(label)} was likely launched again in other words${twinLabel ? `, as${quoted(twinLabel)}` : ""}`
       : `Agent${quoted(label)} was launched again after a refusal or a fallback, so its task ran twice`,
-  advice: adviceOnDuplicate,
-  notice(findings) {
+    advice: adviceOnDuplicate(likely),
+  }),
+  summarise(findings, { others }) {
     const exact = findings.filter(({ likely }) => !likely);
     const reworded = findings.filter(({ likely }) => likely);
-    return [...(exact.length > 0 ? [`Launched twice: ${listAgentNames(exact)}`] : []), ...latestSummaries(reworded)];
+    // One that is unrecorded too is counted as that.
+    const counted = twinIdsIn(others);
+    const count = findings.filter(({ twinId }) => !counted.has(twinId)).length;
+    return {
+      short: count > 0 ? `${plural(count, "agent")} launched twice` : "",
+      lines: [...(exact.length > 0 ? [`Launched twice: ${listAgentNames(exact)}`] : []), ...latestSummaries(reworded)],
+    };
   },
-  status: (findings, { ran, recorded }) =>
-    ran > recorded ? undefined : `${plural(findings.length, "agent")} launched twice`,
 };

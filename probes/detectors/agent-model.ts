@@ -33,10 +33,9 @@ function wordModel({ model, defined, price, notAllowed }: AgentModelFields): str
 
 export const agentModel: Probe<"agent-model", AgentModelFields> = {
   kind: "agent-model",
-  section: "agents",
-  onTimeline: true,
+  version: 1,
+  about: "agents",
   publicFields: ["model", "defined", "price", "notAllowed"],
-  triggers: () => false,
   detect: (session) =>
     session.agents.flatMap((agent) => {
       const { settings } = session;
@@ -61,17 +60,19 @@ export const agentModel: Probe<"agent-model", AgentModelFields> = {
         fields: { label, model, defined, price, notAllowed },
       };
     }),
-  summary: (finding) => `Agent${quoted(finding.label)} ${wordModel(finding)}`,
-  notice: (findings) =>
-    [...groupBy(findings, wordModel)]
+  describe: (finding) => ({
+    summary: `Agent${quoted(finding.label)} ${wordModel(finding)}`,
+    advice: finding.defined
+      ? "A launch's own model, or CLAUDE_CODE_SUBAGENT_MODEL, overrides the definition: tell the session to name none."
+      : 'Stop it, or add the model to "allowedAgentModels".',
+  }),
+  summarise: (findings) => ({
+    short: `${plural(findings.length, "agent")} on another model`,
+    lines: [...groupBy(findings, wordModel)]
       .slice(-LISTED)
       .map(
         ([words, own]) =>
           `${own.length > 1 ? `Each of ${own.length} agents` : "Agent"} ${listAgentNames(own)} ${words}.`,
       ),
-  advice: ({ defined }) =>
-    defined
-      ? "A launch's own model, or CLAUDE_CODE_SUBAGENT_MODEL, overrides the definition: tell the session to name none."
-      : 'Stop it, or add the model to "allowedAgentModels".',
-  status: (findings) => `${plural(findings.length, "agent")} on another model`,
+  }),
 };

@@ -4,7 +4,6 @@
  */
 
 import type { Probe } from "../probe.ts";
-import { recordsInterruption } from "../session/interruptions.ts";
 import { flag } from "../util/json.ts";
 import { plural } from "../util/text.ts";
 import { adviceOnDuplicate, listAgentNames, quoted } from "../wording.ts";
@@ -20,9 +19,9 @@ export interface AgentUnrecordedFields {
 
 export const agentUnrecorded: Probe<"agent-unrecorded", AgentUnrecordedFields> = {
   kind: "agent-unrecorded",
-  section: "agent-rows",
+  version: 1,
+  about: "extra-agents",
   publicFields: ["twinId", "likely", "declined"],
-  triggers: recordsInterruption,
   detect({ agents, duplicates }) {
     const pairs = new Map(duplicates.pairs.map((pair) => [pair.first, pair]));
     return agents.flatMap((agent) => {
@@ -33,19 +32,19 @@ export const agentUnrecorded: Probe<"agent-unrecorded", AgentUnrecordedFields> =
       return when ? { identity: id, severity: "critical", agentId: id, when, evidence: [fact, when], fields } : [];
     });
   },
-  summary: ({ label, declined }) =>
-    `Agent${quoted(label)} ran, but its launch was withdrawn and the session does not know of it${declined ? "; it is the only agent on its task" : ""}`,
-  advice: ({ twinId, likely }) =>
-    twinId ? adviceOnDuplicate({ likely }) : "Tell the session of it, or its task may be launched again.",
-  notice(findings, { ran, recorded }) {
+  describe: ({ label, declined, twinId, likely }) => ({
+    summary: `Agent${quoted(label)} ran, but its launch was withdrawn and the session does not know of it${declined ? "; it is the only agent on its task" : ""}`,
+    advice: twinId ? adviceOnDuplicate(likely) : "Tell the session of it, or its task may be launched again.",
+  }),
+  summarise(findings, { agents: { ran, recorded } }) {
     const only = findings.filter(({ declined }) => declined);
     const extra = findings.filter(({ twinId }) => twinId);
     const others = findings.filter(({ declined, twinId }) => !declined && !twinId);
-    return [
+    const lines = [
       `${plural(ran, "agent")} ran, the session knows of ${recorded}.${extra.length > 0 ? ` Extra: ${listAgentNames(extra)}` : ""}`,
       ...(others.length > 0 ? [`Unknown to the session: ${listAgentNames(others)}`] : []),
       ...(only.length > 0 ? [`Alone on its task, as the second launch was turned down: ${listAgentNames(only)}`] : []),
     ];
+    return { short: `${plural(ran, "agent")}, ${recorded} known`, lines };
   },
-  status: (_, { ran, recorded }) => `${plural(ran, "agent")}, ${recorded} known`,
 };

@@ -7,17 +7,16 @@ import { displayName } from "../clients/models.ts";
 import type { Probe } from "../probe.ts";
 import { type ChildReportInfo, factsOfKind } from "../session/facts.ts";
 import { isAccepted } from "../settings.ts";
-import { unique } from "../util/collections.ts";
 import { shortId } from "../util/text.ts";
+import { listModels } from "../wording.ts";
 
 export type ChildSwitchFields = Omit<ChildReportInfo, "kind">;
 
 export const childSwitch: Probe<"child-switch", ChildSwitchFields> = {
   kind: "child-switch",
-  section: "agents",
+  version: 1,
+  about: "agents",
   publicFields: ["child", "from", "to", "cause"],
-  triggers: () => false,
-  needs: (fact) => fact.kind === "child-report",
   detect: ({ main, settings }) =>
     factsOfKind(main.facts, "child-report").map((fact) => {
       const { key, child, from, to, cause } = fact;
@@ -31,8 +30,9 @@ export const childSwitch: Probe<"child-switch", ChildSwitchFields> = {
         fields: { child, from, to, cause },
       };
     }),
-  summary: ({ child, from, to, cause }) =>
-    `Session ${shortId(child)}, started from this one's shell, was switched: ${displayName(from)} → ${displayName(to)} (${cause})`,
-  advice: ({ child }) => `Weigh its output with this in mind; "swapwatch show ${shortId(child)}" has the rest.`,
-  status: (findings) => `child on ${unique(findings.map(({ to }) => displayName(to))).join(", ")}`,
+  describe: ({ child, from, to, cause }) => ({
+    summary: `Session ${shortId(child)}, started from this one's shell, was switched: ${displayName(from)} → ${displayName(to)} (${cause})`,
+    advice: `Weigh its output with this in mind; "swapwatch show ${shortId(child)}" has the rest.`,
+  }),
+  summarise: (findings) => ({ short: `child on ${listModels(findings)}` }),
 };

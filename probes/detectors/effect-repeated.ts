@@ -4,7 +4,6 @@
  */
 
 import type { Probe } from "../probe.ts";
-import { recordsInterruption } from "../session/interruptions.ts";
 import type { Repeat } from "../session/repeats.ts";
 import { flag } from "../util/json.ts";
 import { plural } from "../util/text.ts";
@@ -26,9 +25,9 @@ const REASONS: Record<Repeat["reason"], string> = {
 
 export const effectRepeated: Probe<"effect-repeated", EffectRepeatedFields> = {
   kind: "effect-repeated",
-  section: "calls",
+  version: 1,
+  about: "calls",
   publicFields: ["callId", "tool", "effect", "effectReason", "twinId", "reason", "likely"],
-  triggers: (fact) => recordsInterruption(fact) || fact.kind === "compaction",
   detect: ({ repeats }) =>
     [...repeats.values()].map(({ first, again, reason, similarity }) => ({
       identity: again.fact.id,
@@ -38,8 +37,9 @@ export const effectRepeated: Probe<"effect-repeated", EffectRepeatedFields> = {
       evidence: [first.fact, again.fact],
       fields: { ...callFields(again.fact), twinId: first.fact.id, reason, likely: flag(similarity < 1) },
     })),
-  summary: (finding) =>
-    `${describeCall(finding)} ${finding.likely ? "likely " : ""}ran twice: ${REASONS[finding.reason] ?? REASONS.retry}`,
-  advice: () => "Check whether the second run needs undoing.",
-  status: (findings) => `${plural(findings.length, "call")} ran twice`,
+  describe: (finding) => ({
+    summary: `${describeCall(finding)} ${finding.likely ? "likely " : ""}ran twice: ${REASONS[finding.reason] ?? REASONS.retry}`,
+    advice: "Check whether the second run needs undoing.",
+  }),
+  summarise: (findings) => ({ short: `${plural(findings.length, "call")} ran twice` }),
 };

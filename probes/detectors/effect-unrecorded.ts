@@ -5,27 +5,28 @@
 
 import type { Probe } from "../probe.ts";
 import { hadEffect } from "../session/calls.ts";
-import { recordsInterruption } from "../session/interruptions.ts";
 import { plural } from "../util/text.ts";
-import { type CallFields, callFields, describeCall } from "../wording.ts";
+import { type CallFields, callFields, describeCall, twinIdsIn } from "../wording.ts";
 
 export const effectUnrecorded: Probe<"effect-unrecorded", CallFields> = {
   kind: "effect-unrecorded",
-  section: "calls",
+  version: 1,
+  about: "calls",
   publicFields: ["callId", "tool", "effect", "effectReason"],
-  triggers: recordsInterruption,
   detect: ({ calls }) =>
     [...calls.values()].filter(hadEffect).flatMap(({ fact, withdrawnBy: when }) => {
       if (!when || fact.inherited) return [];
       const { id: identity, thread: agentId } = fact;
       return [{ identity, severity: "critical", agentId, when, evidence: [fact, when], fields: callFields(fact) }];
     }),
-  summary: (finding) => `${describeCall(finding)} ran in a withdrawn response, and the session does not know of it`,
-  advice: () => "Tell the session that it already ran.",
-  status(findings, _, others) {
+  describe: (finding) => ({
+    summary: `${describeCall(finding)} ran in a withdrawn response, and the session does not know of it`,
+    advice: "Tell the session that it already ran.",
+  }),
+  summarise(findings, { others }) {
     // One that was repeated is counted as that.
-    const repeated = new Set(others.map((other) => ("twinId" in other ? other.twinId : undefined)));
+    const repeated = twinIdsIn(others);
     const count = findings.filter(({ callId }) => !repeated.has(callId)).length;
-    return count > 0 ? `${plural(count, "withdrawn call")} ran` : undefined;
+    return { short: count > 0 ? `${plural(count, "withdrawn call")} ran` : "" };
   },
 };

@@ -1,9 +1,10 @@
 /** A thread that is switched again and again. Only switches of warning severity count, so the operator's own never do. */
 
 import type { Detection, Probe } from "../probe.ts";
-import { type ModelSwitch, mayShowSwitch } from "../session/model-history.ts";
+import type { ModelSwitch } from "../session/model-history.ts";
 import { isUnwanted, ownSwitches } from "../session/model-state.ts";
-import { inAgent, latestSummaries } from "../wording.ts";
+import { sumOf } from "../util/collections.ts";
+import { inAgent } from "../wording.ts";
 
 export interface FlappingFields {
   count: number;
@@ -24,9 +25,9 @@ function areClose(a: ModelSwitch | undefined, b: ModelSwitch): boolean {
 
 export const flapping: Probe<"flapping", FlappingFields> = {
   kind: "flapping",
-  section: "models",
+  version: 1,
+  about: "models",
   publicFields: ["count", "byRefusals"],
-  triggers: mayShowSwitch,
   detect: (session) =>
     [...session.threads.values()].flatMap((thread): Detection<FlappingFields>[] => {
       const unwanted = ownSwitches(thread).filter((change) => isUnwanted(change, session));
@@ -38,13 +39,11 @@ export const flapping: Probe<"flapping", FlappingFields> = {
         ? [{ identity: `${thread.id}`, severity: "warning", agentId: thread.id, when, evidence, fields }]
         : [];
     }),
-  healed: (findings, others) =>
+  findOver: (findings, others) =>
     findings.filter(({ agentId }) => !others.some((it) => it.agentId === agentId && it.severity !== "info")),
-  summary: ({ agentId, count }) => `${inAgent(agentId)}The model was switched ${count} times in quick succession`,
-  notice: (findings) => [
-    ...latestSummaries(findings),
-    ...(findings.some(({ byRefusals }) => byRefusals)
-      ? ["The flagged text is still in the conversation, so switching back will not hold."]
-      : []),
-  ],
+  describe: ({ agentId, count, byRefusals }) => ({
+    summary: `${inAgent(agentId)}The model was switched ${count} times in quick succession`,
+    notes: byRefusals ? ["The flagged text is still in the conversation, so switching back will not hold."] : [],
+  }),
+  summarise: (findings) => ({ short: `switched ${sumOf(findings, ({ count }) => count)} times` }),
 };

@@ -19,8 +19,8 @@ function isWaiting(question: FactOf<"guard">, { facts }: Thread, { calls, main }
 
 export const guardWaiting: Probe<"guard-waiting", { rule: string; question?: string }> = {
   kind: "guard-waiting",
+  version: 1,
   publicFields: ["rule"],
-  triggers: (fact) => fact.kind === "guard" && fact.background === true,
   detect: (session) =>
     [...session.threads.values()].flatMap((thread) =>
       factsOfKind(thread.facts, "guard")
@@ -34,7 +34,9 @@ export const guardWaiting: Probe<"guard-waiting", { rule: string; question?: str
           fields: { rule: fact.rule, question: fact.reason },
         })),
     ),
-  summary: ({ rule, question }) =>
-    `A background session is waiting for your answer to the ${rule} guard${question ? `: ${question.replace(/\.$/, "")}` : ""}`,
-  advice: () => "Attach to it, and answer.",
+  describe: ({ rule, question }) => ({
+    summary: `A background session is waiting for your answer to the ${rule} guard${question ? `: ${question.replace(/\.$/, "")}` : ""}`,
+    advice: "Attach to it, and answer.",
+  }),
+  summarise: () => ({ short: "waiting for your answer" }),
 };

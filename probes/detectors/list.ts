@@ -1,4 +1,5 @@
-import type { Probe } from "../probe.ts";
+import type { FindingBase, Probe, Words } from "../probe.ts";
+import { groupBy, unique } from "../util/collections.ts";
 import { agentAlias } from "./agent-alias.ts";
 import { agentBudget } from "./agent-budget.ts";
 import { agentBurst } from "./agent-burst.ts";
@@ -41,4 +42,16 @@ export const ALL_PROBES: readonly AnyProbe[] = PROBES;
 /** Undefined for a kind that another version stored. */
 export function probeOf(kind: string): AnyProbe | undefined {
   return ALL_PROBES.find((probe) => probe.kind === kind);
+}
+
+export function wordsOf(finding: FindingBase): Partial<Words> {
+  return probeOf(finding.kind)?.describe(finding) ?? {};
+}
+
+/** In the probes' order. Kinds that this version does not know come last. */
+export function byKind<Each extends FindingBase>(findings: readonly Each[]): [string, Each[]][] {
+  const groups = groupBy(findings, ({ kind }): string => kind);
+  return unique([...ALL_PROBES.map(({ kind }) => kind), ...groups.keys()]).flatMap((kind) =>
+    groups.has(kind) ? [[kind, groups.get(kind) ?? []]] : [],
+  );
 }

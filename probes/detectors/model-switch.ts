@@ -4,19 +4,19 @@
  */
 
 import { displayName, mayServe } from "../clients/models.ts";
-import type { Detection, FindingBase, Probe } from "../probe.ts";
+import type { Detection, FindingBase, Probe, Worded } from "../probe.ts";
 import { cacheRewriteOf, priceSpend } from "../reports/cost.ts";
 import { mayChangeSomething } from "../session/calls.ts";
 import { type Cause, factsOfKind } from "../session/facts.ts";
 import { categoryOf } from "../session/interruptions.ts";
-import { isChosenAtPause, isInherited, type ModelSwitch, mayShowSwitch, momentOf } from "../session/model-history.ts";
+import { isChosenAtPause, isInherited, type ModelSwitch, momentOf } from "../session/model-history.ts";
 import { isUntraced, isUnwanted } from "../session/model-state.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { isAccepted } from "../settings.ts";
-import { firstWhere, groupBy } from "../util/collections.ts";
+import { firstWhere, groupBy, unique } from "../util/collections.ts";
 import { flag } from "../util/json.ts";
 import { plural } from "../util/text.ts";
-import { inAgent, withCategory, wordWindowChange } from "../wording.ts";
+import { inAgent, listModels, withCategory, wordWindowChange } from "../wording.ts";
 
 export interface ModelSwitchFields {
   from: string;
@@ -118,6 +118,9 @@ function detectIn(
 /** Causes that say nothing about the session, and end with the model's return. */
 const PASSING: Cause[] = ["overload", "unavailable", "usage-limit"];
 
+/** The session can come back from these with no act of the operator's, who may then never have known. */
+const MAY_END_UNSEEN: Cause[] = ["upstream", "unknown"];
+
 /** Of one thread's switches, in order. */
 function findPassed(switches: (ModelSwitchFields & FindingBase)[]): FindingBase[] {
   const away: typeof switches = [];
@@ -137,10 +140,20 @@ function notesOnCalls({ untraced, retracted, mayHaveRun }: ModelSwitchFields): s
   return untraced ? [`${withdrawn}, and what ran there is unknown.`] : [];
 }
 
+function adviceOn({ cause, from, agentId, chosenAtPause }: Worded<ModelSwitchFields>): string {
+  if (agentId !== null) return "Weigh that agent's work with this in mind.";
+  if (chosenAtPause) return "The session stays on the model that you chose.";
+  if (cause === "restricted") return "Check availableModels in the client's settings, or ask your administrator.";
+  if (cause === "refusal") return "The session stays there, and the client does not tell it.";
+  if (cause === "overload" || cause === "unavailable") return `The client tries ${displayName(from)} again next turn.`;
+  if (cause === "usage-limit") return "Check your usage, or carry on with this model.";
+  return cause === "upstream" ? "Check your gateway or provider." : "If you did not choose this, check /model.";
+}
+
 export const modelSwitch: Probe<"model-switch", ModelSwitchFields> = {
   kind: "model-switch",
-  section: "models",
-  onTimeline: true,
+  version: 1,
+  about: "models",
   publicFields: [
     "from",
     "to",
@@ -157,26 +170,25 @@ export const modelSwitch: Probe<"model-switch", ModelSwitchFields> = {
     "windowFrom",
     "windowTo",
   ],
-  triggers: mayShowSwitch,
   detect: (session) => [...session.threads.values()].flatMap((thread) => detectIn(thread, session)),
-  summary(finding) {
-    const { agentId, from, to, category, accepted } = finding;
-    return `${inAgent(agentId)}${displayName(from)} → ${displayName(to)}, ${withCategory(reasonFor(finding), category)}${accepted ? ", accepted in the settings" : ""}`;
+  describe(finding) {
+    const { agentId, from, to, category, accepted, windowFrom, windowTo } = finding;
+    const windows = windowFrom && windowTo ? [wordWindowChange(windowFrom, windowTo)] : [];
+    return {
+      summary: `${inAgent(agentId)}${displayName(from)} → ${displayName(to)}, ${withCategory(reasonFor(finding), category)}${accepted ? ", accepted in the settings" : ""}`,
+      notes: [...windows.map((it) => `${inAgent(agentId)}${it} with the model switch.`), ...notesOnCalls(finding)],
+      advice: adviceOn(finding),
+    };
   },
-  notes(finding) {
-    const { windowFrom: from, windowTo: to, agentId } = finding;
-    const change = from && to && `${inAgent(agentId)}${wordWindowChange(from, to)} with the model switch.`;
-    return [...(change ? [change] : []), ...notesOnCalls(finding)];
+  summarise(findings, { model }) {
+    const inAgents = findings.filter(({ agentId }) => agentId !== null);
+    const agents = unique(inAgents.map(({ agentId }) => agentId));
+    const unseen = findings.filter((it) => it.agentId === null && it.to !== model && MAY_END_UNSEEN.includes(it.cause));
+    const parts = [
+      unseen.length > 0 && `was on ${listModels(unseen)}`,
+      agents.length > 0 && `${plural(agents.length, "agent")} switched to ${listModels(inAgents)}`,
+    ];
+    return { short: parts.filter(Boolean).join(" · ") };
   },
-  healed: (findings) => [...groupBy(findings, ({ agentId }) => agentId).values()].flatMap(findPassed),
-  advice({ cause, from, agentId, chosenAtPause }) {
-    if (agentId !== null) return "Weigh that agent's work with this in mind.";
-    if (chosenAtPause) return "The session stays on the model that you chose.";
-    if (cause === "restricted") return "Check availableModels in the client's settings, or ask your administrator.";
-    if (cause === "refusal") return "The session stays there, and the client does not tell it.";
-    if (cause === "overload" || cause === "unavailable")
-      return `The client tries ${displayName(from)} again next turn.`;
-    if (cause === "usage-limit") return "Check your usage, or carry on with this model.";
-    return cause === "upstream" ? "Check your gateway or provider." : "If you did not choose this, check /model.";
-  },
+  findOver: (findings) => [...groupBy(findings, ({ agentId }) => agentId).values()].flatMap(findPassed),
 };

@@ -10,6 +10,7 @@ import type { Fact } from "../session/facts.ts";
 import { categoryOf, isRefusal, isTurnResponse } from "../session/interruptions.ts";
 import { servedBy } from "../session/model-history.ts";
 import type { Thread } from "../session/session.ts";
+import { plural } from "../util/text.ts";
 import { inAgent, withCategory } from "../wording.ts";
 
 export interface RefusalFields {
@@ -19,6 +20,12 @@ export interface RefusalFields {
   requestId?: string;
   outcome: "answered" | "unanswered" | "paused";
 }
+
+const OUTCOMES: Record<RefusalFields["outcome"], string> = {
+  answered: "; a retry on the same model answered",
+  paused: "; the session is paused",
+  unanswered: ", and nobody answered",
+};
 
 function modelOf(fact: Fact): string | undefined {
   return fact.kind === "response" ? servedBy(fact) : fact.kind === "refusal" ? fact.model : undefined;
@@ -57,17 +64,18 @@ function detectIn({ id, turns, history }: Thread, finished: boolean): Detection<
 
 export const refusal: Probe<"refusal", RefusalFields> = {
   kind: "refusal",
-  section: "models",
+  version: 1,
+  about: "models",
   publicFields: ["category", "model", "requestId", "outcome"],
-  triggers: isRefusal,
   detect: ({ threads, finished }) =>
     [...threads.values()].flatMap((thread) => (thread.interruptions.length > 0 ? detectIn(thread, finished) : [])),
-  summary({ agentId, model, category, outcome }) {
+  describe({ agentId, model, category, outcome }) {
     const request = `${inAgent(agentId)}A request${model ? ` to ${displayName(model)}` : ""}`;
-    const flagged = withCategory(`${request} was flagged`, category);
-    if (outcome === "answered") return `${flagged}; a retry on the same model answered`;
-    return `${flagged}${outcome === "paused" ? "; the session is paused" : ", and nobody answered"}`;
+    return {
+      summary: withCategory(`${request} was flagged`, category) + OUTCOMES[outcome],
+      advice: "If the flag is wrong, report it with /feedback.",
+    };
   },
-  healed: (findings) => findings.filter(({ outcome }) => outcome === "answered"),
-  advice: () => "If the flag is wrong, report it with /feedback.",
+  summarise: (findings) => ({ short: `${plural(findings.length, "request")} refused` }),
+  findOver: (findings) => findings.filter(({ outcome }) => outcome === "answered"),
 };

@@ -6,12 +6,12 @@
 
 import { findClient } from "../clients/list.ts";
 import { sameModel } from "../clients/models.ts";
-import type { Detection, FindingBase, Probe } from "../probe.ts";
+import type { Detection, Probe, Worded } from "../probe.ts";
 import { type Cause, type Fact, factsOfKind, type Setting, type SettingInfo } from "../session/facts.ts";
 import { isOperators } from "../session/model-history.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { expectedSettingFor } from "../settings.ts";
-import { groupBy } from "../util/collections.ts";
+import { groupBy, unique } from "../util/collections.ts";
 import { flag } from "../util/json.ts";
 import { inAgent, tokenCount, wordWindowChange } from "../wording.ts";
 
@@ -170,16 +170,14 @@ function wordCause({ cause, withSwitch, bySkill, atStart }: SettingChangeFields)
   return cause === "resume" ? " after a resume" : ", with no cause on record";
 }
 
-type SettingChange = SettingChangeFields & FindingBase;
-
-/** Each thread's last change of each setting. */
-function latest(findings: SettingChange[]): SettingChange[] {
-  return [...new Map(findings.map((it) => [`${it.agentId} ${it.setting}`, it])).values()];
+function wordBriefly({ agentId, setting, from, to, expected }: Worded<SettingChangeFields>): string {
+  const before = expected ? `expected ${show(setting, expected)}` : `was ${show(setting, from)}`;
+  return `${agentId === null ? "" : "an agent's "}${setting} ${show(setting, to)} (${before})`;
 }
 
-function isLossBySwitch({ severity, setting, from, to, withSwitch, cause }: SettingChange): boolean {
+function isLossBySwitch({ setting, from, to, withSwitch, cause }: SettingChangeFields): boolean {
   const isAutomatic = withSwitch === true && !isOperators(cause) && cause !== "restored";
-  return severity === "info" && isAutomatic && (direction(setting, from, to) ?? 0) < 0;
+  return isAutomatic && (direction(setting, from, to) ?? 0) < 0;
 }
 
 const ADVICE: Record<Setting, string> = {
@@ -190,35 +188,27 @@ const ADVICE: Record<Setting, string> = {
 
 export const settingChange: Probe<"setting-change", SettingChangeFields> = {
   kind: "setting-change",
-  section: "models",
-  onTimeline: true,
+  version: 1,
+  about: "models",
   publicFields: ["setting", "from", "to", "cause", "withSwitch", "bySkill", "expected", "atStart"],
-  triggers: (fact) => fact.kind === "setting" && fact.from !== undefined,
-  needs: (fact) => fact.kind === "setting" || fact.kind === "setting-choice",
   detect: (session) =>
     [...session.threads.values()].flatMap((thread) =>
       [...groupBy(readingsOf(thread), ({ setting }) => setting).values()].flatMap((own) =>
         follow(own, thread, session),
       ),
     ),
-  summary(finding) {
+  describe(finding) {
     const { agentId, setting, expected } = finding;
     const expectation = expected ? `; the settings expect ${show(setting, expected)}` : "";
-    return `${inAgent(agentId)}${wordChange(finding)}${wordCause(finding)}${expectation}`;
+    return {
+      summary: `${inAgent(agentId)}${wordChange(finding)}${wordCause(finding)}${expectation}`,
+      advice: ADVICE[setting],
+      isLoss: isLossBySwitch(finding),
+    };
   },
-  advice: ({ setting }) => ADVICE[setting],
-  healed(findings) {
-    const standing = new Set(latest(findings));
-    return findings.filter((finding) => !standing.has(finding));
-  },
-  besideModel: (findings) => latest(findings).filter(isLossBySwitch),
-  status(findings) {
-    const parts = findings
-      .filter(({ agentId }) => agentId === null)
-      .map(({ setting, from, to, expected }) => {
-        const before = expected ? `expected ${show(setting, expected)}` : `was ${show(setting, from)}`;
-        return `${setting} ${show(setting, to)} (${before})`;
-      });
-    return parts.join(" · ") || undefined;
+  summarise: (findings) => ({ short: unique(findings.map(wordBriefly)).join(" · ") }),
+  findOver(findings) {
+    const latest = new Map(findings.map((it) => [`${it.agentId} ${it.setting}`, it]));
+    return findings.filter((it) => latest.get(`${it.agentId} ${it.setting}`) !== it);
   },
 };

@@ -16,11 +16,11 @@ import { type Call, modelOf } from "../session/calls.ts";
 import type { Session } from "../session/session.ts";
 import { isAllowedForAgents, type ProbeSettings } from "../settings.ts";
 import { firstIndexWhere, sumOf } from "../util/collections.ts";
+import { onceFor } from "../util/lazy.ts";
 import { wordLimit } from "../wording.ts";
-import { nameCall, type Ruling } from "./question.ts";
-
-/** What the machine's other sessions use. `unknown` where that cannot be had. */
-export type OtherSessions = Omit<AgentUsage, "depth"> | "unknown";
+import type { OtherSessions } from "./machine-usage.ts";
+import { nameCall, type Verdict } from "./question.ts";
+import type { GuardRule } from "./rule.ts";
 
 export function hasMachineBudget({ agentBudget: { machine = {} } }: ProbeSettings): boolean {
   return (machine.running ?? machine.total ?? machine.usd) !== undefined;
@@ -86,9 +86,9 @@ function machineLimitsPassed(own: AgentUsage, others: OtherSessions | undefined,
 }
 
 /** By the launch's id. With no `others`, as in a replay, the machine's budget is left out. */
-export function judgeAgents(session: Session, others?: OtherSessions): Map<string, Ruling> {
+export function judgeAgents(session: Session, others?: OtherSessions): Map<string, Verdict> {
   const { settings } = session;
-  const rulings = new Map<string, Ruling>();
+  const verdicts = new Map<string, Verdict>();
   for (const [launch, usage, recent] of limitsAgents(settings) ? countLaunches(session) : []) {
     const { fact } = launch;
     // A type that no file defines may have a model of its own. The default type has its parent's.
@@ -101,7 +101,22 @@ export function judgeAgents(session: Session, others?: OtherSessions): Map<strin
         : []),
     ];
     const reason = `The ${nameCall(fact)} ${reasons.join(", and ")}.`;
-    if (reasons.length > 0) rulings.set(fact.id, { rule: "agents", decision: "ask", reason });
+    if (reasons.length > 0) verdicts.set(fact.id, { decision: "ask", reason });
   }
-  return rulings;
+  return verdicts;
 }
+
+const verdictsIn = onceFor((session: Session) => judgeAgents(session));
+
+export const agentsRule: GuardRule = {
+  name: "agents",
+  description: "Ask before an agent that would pass the budget, or run on a model that is not allowed",
+  async check({ id, task }, context) {
+    const { settings } = context;
+    if (task && settings.guardFault) throw new Error(settings.guardFault.replace(/\.$/, ""));
+    if (!task || !limitsAgents(settings)) return undefined;
+    const others = hasMachineBudget(settings) ? await context.otherSessions() : undefined;
+    const session = context.sessionOfAgents();
+    return (others ? judgeAgents(session, others) : verdictsIn(session)).get(id);
+  },
+};

@@ -15,8 +15,9 @@ import { toLabel } from "../util/text.ts";
 import { temporaryFolder, UNSET_TMPDIR } from "./disposable.ts";
 import type { EarlierWork } from "./earlier-work.ts";
 import { type Place, pastMachine, remembering } from "./machine.ts";
-import { nameCall, type Ruling } from "./question.ts";
+import { nameCall, type Verdict } from "./question.ts";
 import { Review, type StepVerdict } from "./review.ts";
+import type { GuardRule } from "./rule.ts";
 import { NO_SCOPE, type Scope } from "./scope.ts";
 
 const OVERRIDE_IN_TEXT = new RegExp(String.raw`\b${OVERRIDE}=(?:"[^"]*"|'[^']*'|\S*)\s+`, "g");
@@ -59,7 +60,7 @@ export interface Circumstances {
 }
 
 export interface Judgement {
-  ruling?: Ruling;
+  ruling?: Verdict;
   verdicts: StepVerdict[];
   /** What the call makes and moves, for judging later ones. */
   work: EarlierWork;
@@ -73,12 +74,12 @@ export function describeVerdict({ step, why }: StepVerdict, whole?: string): str
   return `${subject} ${toLabel(`${does}${why ? ` (${why})` : ""}`, 240)}`.replaceAll(UNSET_TMPDIR, "$$TMPDIR");
 }
 
-function ask(reason: string): Ruling {
-  return { rule: "destructive", decision: "ask", reason };
+function ask(reason: string): Verdict {
+  return { decision: "ask", reason };
 }
 
 /** The model reads the question when it is denied, so it never advertises the override. */
-function rule(call: CallDescription, verdicts: readonly StepVerdict[], bypasses: boolean): Ruling | undefined {
+function rule(call: CallDescription, verdicts: readonly StepVerdict[], bypasses: boolean): Verdict | undefined {
   const [asked, skipped]: [StepVerdict[], string[]] = [[], []];
   let refusal = "";
   for (const verdict of verdicts) {
@@ -96,7 +97,7 @@ function rule(call: CallDescription, verdicts: readonly StepVerdict[], bypasses:
   }
   if (asked.length === 0) {
     const reason = toLabel(unique(skipped).join("; "), 240);
-    return skipped.length > 0 ? { rule: "destructive", decision: "skipped", reason } : undefined;
+    return skipped.length > 0 ? { decision: "skipped", reason } : undefined;
   }
   const named = asked.slice(0, STEPS_NAMED).map((verdict) => describeVerdict(verdict, call.label));
   const more = asked.length > STEPS_NAMED ? `; and ${asked.length - STEPS_NAMED} more` : "";
@@ -105,7 +106,7 @@ function rule(call: CallDescription, verdicts: readonly StepVerdict[], bypasses:
 }
 
 /** False for a call that passes wherever it runs. */
-export function needsPlace({ effect }: CallDescription, { command, scope = NO_SCOPE }: Circumstances): boolean {
+function needsPlace({ effect }: CallDescription, { command, scope = NO_SCOPE }: Circumstances): boolean {
   if (effect !== "write" || command === undefined) return effect !== "read";
   return scope.protectedPaths.length + scope.protectedContexts.length > 0 || MAKES_OR_MOVES.test(command);
 }
@@ -121,7 +122,7 @@ async function judgeCall(call: CallDescription, circumstances: Circumstances): P
     (needsEarlier && earlier?.()) || { made: [], moved: [] },
   );
   const verdicts: StepVerdict[] = [];
-  const judged = (ruling?: Ruling): Judgement => ({ ruling, verdicts, work: review.work });
+  const judged = (ruling?: Verdict): Judgement => ({ ruling, verdicts, work: review.work });
 
   if (command === undefined || extraToolEffect(call.tool, rules) === "destructive") {
     if (call.effect === "write" && call.path?.startsWith("/")) await review.addMadePath(parentOf(call.path));
@@ -150,3 +151,18 @@ export async function judgeDestructive(call: CallDescription, circumstances: Cir
   const reason = `The guard cannot hold the ${nameCall(call)} against your own rules: ${settingsFault}`;
   return { ...judgement, ruling: ask(reason) };
 }
+
+export const destructiveRule: GuardRule = {
+  name: "destructive",
+  description: "Ask before a destructive command",
+  async check(call, context) {
+    if (call.effect === "read") return undefined;
+    const { command, bypassesPermissions, earlierWork: earlier, settings } = context;
+    const { effectRules: rules, guard: scope, guardFault: settingsFault } = settings;
+    const circumstances = { command, bypassesPermissions, rules, scope, settingsFault, earlier };
+    const place = needsPlace(call, circumstances) || call.path ? await context.place() : undefined;
+    const { ruling, work } = await judgeDestructive(call, { ...circumstances, place });
+    if (work.made.length + work.moved.length > 0) context.noteWork(work);
+    return ruling;
+  },
+};

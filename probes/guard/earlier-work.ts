@@ -17,11 +17,6 @@ export function addWork(earlier: EarlierWork, { made, moved }: EarlierWork, succ
   earlier.made.splice(0, Math.max(0, earlier.made.length - MOST_MADE));
 }
 
-/** For a call's entry in the hook journal, which leaves out an empty list. */
-export function workFields({ made, moved }: EarlierWork): Partial<EarlierWork> {
-  return { ...(made.length > 0 && { made }), ...(moved.length > 0 && { moved }) };
-}
-
 export function workInJournal(entries: readonly Json[]): EarlierWork {
   const paths = (list: unknown): string[] => (Array.isArray(list) ? list.flatMap((it) => path(it) ?? []) : []);
   const sinceStart = entries.slice(entries.findLastIndex(({ event }) => event === "start") + 1);

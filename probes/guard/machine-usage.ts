@@ -1,8 +1,11 @@
 /** The file in which the daemon tells the guard what each session's agents use. The guard cannot open the store. */
 
+import type { AgentUsage } from "../session/agent-usage.ts";
 import { sumOf } from "../util/collections.ts";
 import { amount, object, parseJson } from "../util/json.ts";
-import type { OtherSessions } from "./agents.ts";
+
+/** What the machine's other sessions use. `unknown` where that cannot be had. */
+export type OtherSessions = Omit<AgentUsage, "depth"> | "unknown";
 
 export const MACHINE_USAGE_FILE = "agent-usage.json";
 

@@ -3,7 +3,7 @@
 import type { Values } from "../commands/variables.ts";
 import { ancestorsOf, baseName, parentOf } from "../util/paths.ts";
 
-/** None of these rejects. */
+/** These reject only when the disk hangs. */
 export interface Machine {
   /** With every link followed. Undefined when there is no such file. */
   realPath(path: string): Promise<string | undefined>;

@@ -1,15 +1,15 @@
 import type { CallDescription } from "../session/facts.ts";
 import { withoutTags } from "../util/text.ts";
 
-export const GUARD_RULES = ["repeats", "destructive", "switch", "agents"] as const;
-export type GuardRule = (typeof GUARD_RULES)[number];
-
 /** What a rule makes of a call. It has no way to approve one. */
-export interface Ruling {
-  rule: GuardRule;
+export interface Verdict {
   decision: "ask" | "deny" | "skipped";
   /** The question for the operator, or the reason that was given for skipping it. */
   reason: string;
+}
+
+export interface Ruling extends Verdict {
+  rule: string;
 }
 
 /** As in `agent "Review tables"`. The label is quoted as JSON, so that it cannot pass for our own words. */

@@ -10,7 +10,9 @@ import { findAllRepeats } from "../session/repeat-rules.ts";
 import type { Repeat } from "../session/repeats.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { firstWhere } from "../util/collections.ts";
-import { nameCall, type Ruling } from "./question.ts";
+import { onceFor } from "../util/lazy.ts";
+import { nameCall, type Verdict } from "./question.ts";
+import type { GuardRule } from "./rule.ts";
 
 /** A withdrawn launch leaves no row, but its agent's own file tells the task. */
 function lostLaunch({ id, task, label, fact, startedAt, withdrawnBy }: Agent, { turns }: Thread): Call[] {
@@ -56,15 +58,26 @@ const ORIGINS: Record<Repeat["reason"], string> = {
   compaction: "just before the conversation was compacted",
 };
 
-function toRuling({ first, similarity, reason }: Repeat): Ruling {
+function toVerdict({ first, similarity, reason }: Repeat): Verdict {
   const [did, mayHave] = first.fact.task ? ["started", "started"] : ["ran", "run"];
   const what = `The ${nameCall(first.fact)} ${didRun(first) ? `already ${did}` : `may already have ${mayHave}`}`;
   const verdict = similarity === 1 ? "would repeat it" : `looks like the same ${first.fact.task ? "task" : "work"}`;
-  return { rule: "repeats", decision: "ask", reason: `${what}, ${ORIGINS[reason]}. This one ${verdict}.` };
+  return { decision: "ask", reason: `${what}, ${ORIGINS[reason]}. This one ${verdict}.` };
 }
 
 /** The question about each call that gets one, by the call's id. */
-export function judgeRepeats(session: Session): Map<string, Ruling> {
+export function judgeRepeats(session: Session): Map<string, Verdict> {
   const { pairs } = findAllRepeats(session, (thread) => attemptsIn(thread, session), mayBeRepeated);
-  return new Map(pairs.filter(({ again }) => !again.fact.isCheck).map((pair) => [pair.again.fact.id, toRuling(pair)]));
+  return new Map(pairs.filter(({ again }) => !again.fact.isCheck).map((pair) => [pair.again.fact.id, toVerdict(pair)]));
 }
+
+const verdictsIn = onceFor(judgeRepeats);
+
+export const repeatsRule: GuardRule = {
+  name: "repeats",
+  description: "Ask before a call or an agent that repeats one from a withdrawn response",
+  async check({ id, effect, isCheck }, context) {
+    const session = effect === "read" || isCheck ? undefined : context.sessionAround();
+    return session && verdictsIn(session).get(id);
+  },
+};

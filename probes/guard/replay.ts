@@ -2,14 +2,11 @@
 
 import type { Evidence } from "../session/facts.ts";
 import type { Session } from "../session/session.ts";
-import { isPresent } from "../util/collections.ts";
 import { isoTime } from "../util/text.ts";
-import { judgeAgents } from "./agents.ts";
-import { type Circumstances, judgeDestructive } from "./destructive.ts";
 import { addWork, type EarlierWork } from "./earlier-work.ts";
+import { checkCall } from "./list.ts";
 import { pastMachine } from "./machine.ts";
-import type { GuardRule } from "./question.ts";
-import { judgeRepeats } from "./repeats.ts";
+import type { CallContext, GuardSettings } from "./rule.ts";
 import { listHolds } from "./switch.ts";
 
 export interface ReplayedQuestion {
@@ -17,7 +14,7 @@ export interface ReplayedQuestion {
   project: string | null;
   agentId: string | null;
   at: string | null;
-  rule: GuardRule;
+  rule: string;
   callId: string;
   tool: string;
   label: string;
@@ -40,17 +37,17 @@ export interface PastCommand {
   branch?: string;
 }
 
-export interface ReplayOptions extends Pick<Circumstances, "rules" | "scope"> {
-  guards: readonly GuardRule[];
+export interface ReplayOptions {
+  guards: readonly string[];
+  settings: GuardSettings;
   home: string;
   /** By the call's id. A destructive call that is not here is asked about. */
   commands: ReadonlyMap<string, PastCommand>;
 }
 
 export async function replayGuard(session: Session, options: ReplayOptions): Promise<ReplayedQuestion[]> {
-  const { guards, rules, scope, home, commands } = options;
+  const { guards, settings, home, commands } = options;
   const { id: sessionId, project } = session;
-  const [repeats, agents] = [judgeRepeats(session), judgeAgents(session)];
   const earlier: EarlierWork = { made: [], moved: [] };
   const environment = { HOME: home, TMPDIR: "/tmp" };
   const questions: ReplayedQuestion[] = [];
@@ -58,10 +55,19 @@ export async function replayGuard(session: Session, options: ReplayOptions): Pro
     const { id: callId, thread: agentId, tool, label, at, evidence } = fact;
     const { command, cwd, branch } = commands.get(callId) ?? {};
     const place = { machine: pastMachine(branch), cwd, project: project ?? undefined, environment };
-    const { ruling, work } = await judgeDestructive(fact, { command, rules, scope, place, earlier: () => earlier });
-    addWork(earlier, work, outcome === "ran");
-    for (const { rule, decision, reason } of [repeats.get(callId), ruling, agents.get(callId)].filter(isPresent)) {
-      if (fact.inherited || decision !== "ask" || !guards.includes(rule)) continue;
+    const context: CallContext = {
+      settings,
+      command,
+      session: () => session,
+      sessionAround: () => session,
+      sessionOfAgents: () => session,
+      otherSessions: async () => undefined,
+      place: async () => place,
+      earlierWork: () => earlier,
+      noteWork: (work) => addWork(earlier, work, outcome === "ran"),
+    };
+    for (const { rule, decision, reason } of await checkCall(fact, context, guards)) {
+      if (fact.inherited || decision !== "ask") continue;
       const where = { sessionId, project, agentId, at: isoTime(at) };
       questions.push({ ...where, rule, callId, tool, label, reason, evidence: evidence[0] ?? null });
     }

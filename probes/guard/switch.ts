@@ -13,6 +13,7 @@ import { firstWhere } from "../util/collections.ts";
 import { LISTED } from "../wording.ts";
 import { nameCall } from "./question.ts";
 import { attemptsIn, mayBeRepeated } from "./repeats.ts";
+import type { GuardRule } from "./rule.ts";
 
 export interface Hold {
   to: string;
@@ -99,3 +100,9 @@ export function judgeSwitch(session: Session, threadId: string | null, model: st
     stopped: answersAbout(change.to, turns.at(-1)?.start ?? -Infinity, session).includes("deny"),
   };
 }
+
+/** Only the plugin can hold a request, and it calls `judgeSwitch` for that. */
+export const switchRule: GuardRule = {
+  name: "switch",
+  description: "Ask before anything works on a model that nobody chose",
+};

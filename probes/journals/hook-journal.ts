@@ -1,7 +1,6 @@
 /** The hook journal's events, and the facts that they hold. */
 
 import { canonicalModel } from "../clients/models.ts";
-import type { EarlierWork } from "../guard/earlier-work.ts";
 import type { Row } from "../jsonl/row.ts";
 import {
   type CallDescription,
@@ -23,11 +22,15 @@ export type HookEvent =
       model?: string;
       project?: string;
       plugin?: string;
+      /** The client's. */
+      version?: string;
       parent?: string;
     }
   /** `ended`: the agents whose end it reports. */
   | { event: "prompt"; by: PromptInfo["by"]; ended?: string[] }
-  | ({ event: "call"; id: string; model?: string; request?: string } & CallDescription & Partial<EarlierWork>)
+  | ({ event: "call"; id: string; model?: string; request?: string } & CallDescription)
+  /** For the destructive guard: what a call makes, and where it moves what cannot be had back. */
+  | { event: "work"; id: string; made?: string[]; moved?: string[] }
   | {
       event: "ran";
       id: string;
@@ -66,7 +69,13 @@ function addStart(entry: Json, id: string, row: Row): void {
   const model = canonicalModel(entry.model);
   row.add(
     "",
-    { kind: "session", client: "claude-code", project: path(entry.project), startedBy: name(entry.parent) },
+    {
+      kind: "session",
+      client: "claude-code",
+      version: name(entry.version),
+      project: path(entry.project),
+      startedBy: name(entry.parent),
+    },
     null,
   );
   if (entry.cleared === true) row.add(id, { kind: "restart", ended: false, cleared: true });

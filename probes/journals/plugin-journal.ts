@@ -23,8 +23,6 @@ export type RowEvent =
   /** The guard stopped the thread's latest request, so it has no response. */
   | { event: "not-sent" }
   | { event: "not-run"; id: string }
-  /** Where a call moved what cannot be had back. */
-  | { event: "moved"; moved: string[] }
   | { event: "pick"; models: string[] }
   | { event: "override"; model: string }
   | { event: "plan"; entered: boolean };

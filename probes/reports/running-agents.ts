@@ -42,11 +42,6 @@ function progressOf(thread: Thread | undefined, { settings }: Session): Pick<Run
   };
 }
 
-function hasExited({ main }: Session): boolean {
-  const last = main.facts.findLast(({ kind }) => kind === "restart" || kind === "prompt");
-  return last?.kind === "restart" && last.ended;
-}
-
 /** The agents of a session that has a parent are listed under that parent, one level down. */
 export function agentActivity(session: Session): AgentActivity {
   const { id, project, parent: sessionParent, main, threads, agents, settings } = session;
@@ -77,7 +72,7 @@ export function agentActivity(session: Session): AgentActivity {
     const startedAt = main.facts.find(({ at }) => at !== null)?.at;
     const place = { sessionId: sessionParent, project, parent: null, depth: 1, recorded: true };
     const own = { id, label: "", model: main.history.current ?? null, startedAt: isoTime(startedAt) };
-    if (!hasExited(session)) running.unshift({ ...own, type: "session", ...place, ...progressOf(main, session) });
+    if (!session.ended) running.unshift({ ...own, type: "session", ...place, ...progressOf(main, session) });
     starts.unshift(startedAt ?? 0);
   }
   return { id, running, starts, spend: spend.filter(([, usd]) => usd > 0) };

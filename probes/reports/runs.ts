@@ -1,7 +1,7 @@
 /** A run is one invocation of a model. Rates count runs, and a study keeps the usable ones. */
 
 import { sameModel } from "../clients/models.ts";
-import { evaluate } from "../evaluate.ts";
+import { evaluate, gapOf } from "../evaluate.ts";
 import type { Finding } from "../finding.ts";
 import { isStandInSession } from "../journals/wire-journal.ts";
 import { type Call, didRun, modelOf } from "../session/calls.ts";
@@ -58,6 +58,8 @@ export interface RunOptions {
 export interface AuditedSession {
   report: SessionReport;
   runs: Run[];
+  /** What could not be checked. */
+  gap: string | null;
 }
 
 /** Of several expected models, the one that the run asked for. Who answered is no proof of what was asked. */
@@ -128,12 +130,14 @@ function toRun(id: string, source: SessionFacts, reported: ReportedSession, expe
 
 /** Evaluates a finished session, and each of its runs where it has several. */
 export function auditSession(source: SessionFacts, { settings, expectedFor }: RunOptions): AuditedSession {
+  let gap: string | null = null;
   function audit(id: string, facts: Fact[], files: string[], instead?: string[]): ReportedSession & { run: Run } {
     const expected = instead ?? expectedFor?.(files, source.name) ?? [];
     const own =
       expected.length > 0 ? { ...settings, projects: {}, expectedModel: chooseExpected(expected, facts) } : settings;
     const evaluation = evaluate(id, facts, own, true);
     const report = reportSession(evaluation, files);
+    gap ??= gapOf(evaluation);
     report.unfinished ||= files.some((file) => source.cutOff?.includes(file));
     const reported = { session: evaluation.session, report };
     return { ...reported, run: toRun(id, source, reported, expected) };
@@ -153,7 +157,7 @@ export function auditSession(source: SessionFacts, { settings, expectedFor }: Ru
       report.findings.map((it): Finding => ({ ...it, sessionId: source.id })),
     );
     const report = { ...audit(source.id, facts, source.files).report, findings };
-    return { report, runs: calls.map(({ run }) => run) };
+    return { report, runs: calls.map(({ run }) => run), gap };
   }
   const whole = audit(
     source.id,
@@ -169,12 +173,12 @@ export function auditSession(source: SessionFacts, { settings, expectedFor }: Ru
     const left = fallbacks.find(({ to, anchor }) => to === run.requestedModel && !facts.has(anchor.key))?.from;
     return left === undefined ? run : audit(id, own, files, [left]).run;
   });
-  if (!runs) return { report: whole.report, runs: [whole.run] };
+  if (!runs) return { report: whole.report, runs: [whole.run], gap };
   const findings = whole.report.findings.map((finding) => ({
     ...finding,
     files: finding.evidence.map(({ file }) => file),
   }));
   const about = ({ files, warnings }: Run): string[] =>
     findings.filter((it) => warnings > 0 && it.files.some((file) => files.includes(file))).map(({ id }) => id);
-  return { report: whole.report, runs: runs.map((run) => ({ ...run, findingIds: about(run) })) };
+  return { report: whole.report, runs: runs.map((run) => ({ ...run, findingIds: about(run) })), gap };
 }

@@ -108,10 +108,6 @@ function spendIn(thread: Thread | undefined): Spend[] {
   return thread ? ownResponses(thread).flatMap(spendOf) : [];
 }
 
-function lastExit(session: Session): number {
-  return factsOfKind(session.main.facts, "restart").at(-1)?.order ?? -Infinity;
-}
-
 function detailAgents(session: Session): AgentDetail[] {
   const agents = [...session.agents, ...session.continuedAgents];
   const extras = findExtraAgents(session);
@@ -228,11 +224,10 @@ function firstFlagOf(session: Session): SessionDetail["firstFlag"] {
 export function detailSession({ session, report }: ReportedSession): SessionDetail {
   const agentList = detailAgents(session);
   const extras = new Set<string | null>(agentList.filter(({ extra }) => extra).map(({ id }) => id));
-  const lastTurn = session.main.facts.findLast((fact) => fact.kind === "prompt" || fact.kind === "response");
   return {
     ...report,
     ...readModelState(session),
-    ended: lastExit(session) >= (lastTurn?.order ?? Infinity),
+    ended: session.ended,
     timeline: timelineOf(session.main),
     switches: [...session.threads.values()].flatMap(ownSwitches).map(detailSwitch),
     stays: listStays(session),

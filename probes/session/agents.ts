@@ -143,14 +143,13 @@ export function hasReturned({ fact, launches: [launch] }: Agent): boolean {
 }
 
 /** No record says that it finished, failed or was stopped since it last did anything, or that its client has exited. */
-export function isRunning(agent: Agent, { threads, main }: Session): boolean {
+export function isRunning(agent: Agent, { threads, restartedAt }: Session): boolean {
   const { fact, id, startedAt } = agent;
   if (fact.kind !== "agent" || fact.continuedIn) return false;
   const messagedAt = fact.messagedAt?.at(-1);
   if (messagedAt === undefined && (fact.finished || hasReturned(agent))) return false;
   const lastAct = threads.get(id)?.facts.findLast(({ kind }) => kind === "response" || kind === "prompt");
-  const exit = main.facts.findLast(({ kind }) => kind === "restart");
-  const ends = [fact.endedAt, fact.reportedEndAt, exit?.order].filter(isPresent);
+  const ends = [fact.endedAt, fact.reportedEndAt, restartedAt].filter(isPresent);
   return Math.max(lastAct?.order ?? startedAt ?? 0, messagedAt ?? 0) > Math.max(...ends);
 }
 

@@ -40,15 +40,19 @@ const BASIC_KINDS = new Set<Fact["kind"]>([
   "fork",
   "uncounted",
   "ack",
+  "setting",
+  "setting-choice",
+  "machine-budget",
+  "child-report",
 ]);
 
 export function seriesOf(fact: Fact): Series {
   return isTurnResponse(fact) ? Series.response : startsTurn(fact) ? Series.prompt : Series.other;
 }
 
-export function weightOf(fact: Fact, isTrigger: boolean, isNeeded: boolean): Weight {
+export function weightOf(fact: Fact, isTrigger: boolean): Weight {
   if (isTrigger) return fact.kind === "choice" ? Weight.delayed : Weight.trigger;
-  if (isNeeded || BASIC_KINDS.has(fact.kind)) return Weight.basic;
+  if (BASIC_KINDS.has(fact.kind)) return Weight.basic;
   return fact.kind === "call" && fact.tool !== undefined && !fact.rows ? Weight.waiting : Weight.ordinary;
 }
 

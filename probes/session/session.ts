@@ -36,6 +36,10 @@ export interface Session {
   hooked: boolean;
   /** No more will be written, so what has not happened yet never will. */
   finished: boolean;
+  /** When its client last exited or started again. No agent outlives that. */
+  restartedAt?: number;
+  /** Its client has exited. */
+  ended: boolean;
   main: Thread;
   /** The main thread and every agent's. */
   threads: Map<string | null, Thread>;
@@ -88,6 +92,8 @@ export function buildSession(id: string, facts: Fact[], settings: ProbeSettings,
   );
   const ranIn = (thread: Thread): Call[] => thread.calls.filter(hadEffect);
   const { pairs, candidates } = findAllRepeats({ threads, duplicates }, ranIn, (call) => call.aborted);
+  const restart = factsOfKind(main.facts, "restart").at(-1);
+  const lastTurn = main.facts.findLast(({ kind }) => kind === "prompt" || kind === "response");
   return {
     id,
     client,
@@ -97,6 +103,8 @@ export function buildSession(id: string, facts: Fact[], settings: ProbeSettings,
     expectedModel,
     hooked: start !== undefined && seenBy(start, "hook"),
     finished,
+    restartedAt: restart?.order,
+    ended: restart?.ended === true && restart.order >= (lastTurn?.order ?? -Infinity),
     main,
     threads,
     agents,

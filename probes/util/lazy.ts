@@ -1,11 +1,14 @@
-/** Fields that are worked out when one of them is first read. They are copied, compared and stored like any other. */
+/** Work that is put off until its result is read. */
 
 export function once<Result>(work: () => Result): () => Result {
   let result: Result | undefined;
   return () => (result ??= work());
 }
 
-/** The getters are made once and shared, as V8 slows down each object that has getters of its own. */
+/**
+ * Fields that are worked out when one of them is first read. They are copied, compared and stored like any other.
+ * The getters are made once and shared, as V8 slows down each object that has getters of its own.
+ */
 export function lazyFields<Fields extends object>(
   names: readonly (keyof Fields & string)[],
 ): <Target extends object>(target: Target, work: () => Fields) => Target & Fields {
@@ -25,5 +28,15 @@ export function lazyFields<Fields extends object>(
     Object.defineProperty(target, WORK, { value: work });
     for (const [name, descriptor] of descriptors) Object.defineProperty(target, name, descriptor);
     return target as typeof target & Fields;
+  };
+}
+
+/** The work is done once for each object, and forgotten with it. */
+export function onceFor<Key extends object, Result>(work: (key: Key) => Result): (key: Key) => Result {
+  const results = new WeakMap<Key, Result>();
+  return (key) => {
+    const result = results.get(key) ?? work(key);
+    results.set(key, result);
+    return result;
   };
 }

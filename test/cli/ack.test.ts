@@ -43,7 +43,7 @@ test("ack clears attention, the status line and status, changes nothing else, an
   session.prompt().fallback(OPUS, "claude-sonnet-4-6").reply("claude-sonnet-4-6");
   append();
   await until(async () => (await attention(daemon))[0]);
-  expect(await statusLine(box, session)).toMatch(/^⚠ Sonnet 4.6 \(asked Fable 5\)\n$/);
+  expect(await statusLine(box, session)).toMatch(/^⚠ Sonnet 4.6 \(asked Fable 5\) · switched 2 times\n$/);
 });
 
 test("an acknowledgement outlasts a restart, a second reading and a new store", async ({ box }) => {

@@ -146,6 +146,7 @@ test.for([
   "SELEKT",
 ])("sql refuses %s", async (query, { box }) => {
   const { store } = stored(box, named("a").run("ls"));
+  await box.run(["sessions"]);
   const before = store.db.serialize();
   expect(await box.run(["sql", query])).toMatchObject({
     code: 2,

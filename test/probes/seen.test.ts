@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SeenFindings } from "../../probes/reports/seen.ts";
+import { SeenFindings } from "../../probes/state/seen.ts";
 
 test("a finding that is drawn just before a click has not been seen", () => {
   const seen = new SeenFindings();

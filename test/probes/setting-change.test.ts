@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { composeNotice } from "../../notifier/notices.ts";
-import { statusSegment } from "../../probes/reports/status-segment.ts";
+import { sessionState } from "../../probes/state/session-state.ts";
+import { statusSegment } from "../../probes/state/status-segment.ts";
 import { examine } from "../support/pipeline.ts";
 import { toLines } from "../support/sandbox.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
@@ -121,7 +122,7 @@ test("a lost window is one line of the switch's alert, and shows in the status l
   const line = "The context window shrank from 1M to 200K tokens with the model switch.";
   for (const sent of [alerts, alerts.filter(({ finding }) => finding.severity === "warning")])
     expect(composeNotice(sent).lines.filter((it) => it === line)).toHaveLength(1);
-  const status = () => statusSegment({ ...examine(t), acknowledgements: [], handledAgents: [] });
+  const status = () => statusSegment(sessionState({ ...examine(t), acknowledgements: [], handledAgents: [] }));
   expect(status()).toBe("Opus 4.8 (asked Fable 5) · context 200K (was 1M)");
   t.turn();
   expect(status()).toBe("");

@@ -1,84 +1,17 @@
 /** The plugin's own view of a session, driven by what the client shows it. */
 
 import { expect, test } from "vitest";
-import { LiveSession } from "../../../daemon/plugin/live-session.ts";
-import { ThreadTracker } from "../../../probes/clients/claude-code/plugin-events.ts";
 import { describeClaudeCall } from "../../../probes/clients/claude-code/tools.ts";
 import { judgeAgents } from "../../../probes/guard/agents.ts";
 import { noteFor } from "../../../probes/guard/note.ts";
-import { judgeRepeats } from "../../../probes/guard/repeats.ts";
-import { judgeSwitch, switchId } from "../../../probes/guard/switch.ts";
-import { standingOf } from "../../../probes/reports/attention.ts";
-import { statusSegment } from "../../../probes/reports/status-segment.ts";
 import { DEFAULT_PROBE_SETTINGS } from "../../../probes/settings.ts";
+import { PluginSession } from "../../support/plugin-session.ts";
 import { FABLE, OPUS, SONNET } from "../../support/scenarios.ts";
 
-class Client {
-  live = new LiveSession("s", DEFAULT_PROBE_SETTINGS);
-  thread = new ThreadTracker();
-  now = 1_000_000;
-  turn = 0;
-  questions = [];
-
-  record(...events) {
-    for (const event of events) this.live.add({ at: ++this.now, ...event });
-    return this;
-  }
-
-  prompt(by = "operator") {
-    this.turn++;
-    return this.record({ event: "prompt", by });
-  }
-
-  request(model, served = undefined) {
-    this.record(...this.thread.start(`${this.turn}`, this.now, model));
-    return served ? this.record(...this.thread.row({ door: "response", origin: { model: served } })) : this;
-  }
-
-  run(command) {
-    const [id, call] = [`toolu_${this.now}`, describeClaudeCall("Bash", { command }, [])];
-    this.thread.chunk({ kind: "tool", id });
-    this.record({ event: "call", id, request: this.thread.takeCall(id).id, ...call });
-    const session = this.live.around(call);
-    if (session && judgeRepeats(session).has(id)) this.questions.push(command);
-    return this.record({ event: "ran", id });
-  }
-
-  end(stopReason = "end_turn") {
-    return this.record(...this.thread.end({ stopReason }));
-  }
-
-  answer(model, served = model) {
-    return this.request(model, served).end();
-  }
-
-  /** The open request is given up. */
-  fallBack(to = OPUS) {
-    this.thread.row({ door: "notice", message: { name: "model_refusal_fallback" } });
-    return this.request(to);
-  }
-
-  pick(model) {
-    return this.record(...this.thread.pick([model]));
-  }
-
-  reply(decision, to = OPUS) {
-    return this.record({ event: "guard", rule: "switch", callId: switchId(to, this.now), decision });
-  }
-
-  hold(model) {
-    return judgeSwitch(this.live.evaluate().session, null, model);
-  }
-
-  get status() {
-    return statusSegment(standingOf(this.live.evaluate()));
-  }
-}
-
-const flagged = () => new Client().prompt().request(FABLE, FABLE).run("./pay 42").fallBack();
+const flagged = () => new PluginSession().prompt().request(FABLE, FABLE).run("./pay 42").fallBack();
 
 test("a retry that is still under way is no finding", () => {
-  const client = new Client().prompt().request(FABLE, FABLE).end("refusal").request(FABLE, FABLE);
+  const client = new PluginSession().prompt().request(FABLE, FABLE).end("refusal").request(FABLE, FABLE);
   expect(client.live.evaluate().findings).toEqual([]);
   expect(client.end().live.evaluate().findings).toMatchObject([{ kind: "refusal", outcome: "answered" }]);
 });
@@ -103,29 +36,33 @@ test("going on covers one stay on the model, and not the next fallback to it", (
 });
 
 test("a change that nothing explains is asked about, and one after an interrupted request and a pick is not", () => {
-  expect(new Client().prompt().answer(FABLE).prompt().request(SONNET).hold(SONNET).reason).toContain(
+  expect(new PluginSession().prompt().answer(FABLE).prompt().request(SONNET).hold(SONNET).reason).toContain(
     "no cause on record",
   );
-  expect(new Client().prompt().request(FABLE).pick(SONNET).prompt().request(SONNET).hold(SONNET)).toBeUndefined();
+  expect(
+    new PluginSession().prompt().request(FABLE).pick(SONNET).prompt().request(SONNET).hold(SONNET),
+  ).toBeUndefined();
 });
 
 test("a gateway's swap is held whenever it answers, and the request itself never", () => {
-  const client = new Client().prompt().answer(FABLE).prompt().request(FABLE, SONNET);
+  const client = new PluginSession().prompt().answer(FABLE).prompt().request(FABLE, SONNET);
   expect(client.hold(SONNET)).toBeDefined();
   expect(client.end().prompt().request(FABLE).hold(FABLE)).toBeUndefined();
   expect(client.end().prompt().request(FABLE, SONNET).hold(SONNET)).toBeDefined();
-  expect(client.end().prompt().answer(FABLE).status).toBe("");
+  expect(client.end().prompt().answer(FABLE).status).toBe("was on Sonnet 4.6");
 });
 
 test("an acknowledgement clears the status line until something new happens", () => {
   const client = flagged().end();
   expect(client.status).toBe("Opus 4.8 (asked Fable 5) · 1 withdrawn call ran");
   expect(client.record({ event: "ack" }).prompt().answer(OPUS).status).toBe("");
-  expect(client.pick(FABLE).prompt().request(FABLE).fallBack().status).toBe("Opus 4.8 (asked Fable 5)");
+  expect(client.pick(FABLE).prompt().request(FABLE).fallBack().status).toBe(
+    "Opus 4.8 (asked Fable 5) · switched 2 times",
+  );
 });
 
 test("the note sums up ten fallbacks in one line", () => {
-  const client = new Client();
+  const client = new PluginSession();
   for (let n = 0; n < 10; n++) client.pick(FABLE).prompt().request(FABLE).fallBack().end();
   expect(noteFor(client.live.evaluate().session, null)).toMatch(/^[^\n]*, 10 times from Fable 5 to Opus 4.8\. [^\n]*$/);
 });
@@ -139,14 +76,24 @@ test("a long turn leaves the excerpt small, and a late repeat is still caught", 
       .end("tool_use");
   client.request(OPUS, OPUS).run("./pay 42");
   expect(client.questions).toEqual(["./pay 42"]);
-  expect(client.live.evaluate().session.main.facts.length).toBeLessThan(20);
-  expect(client.live.evaluateWhole().session.calls.size).toBe(502);
+  expect(client.live.excerptSession().main.facts.length).toBeLessThan(20);
+  expect(client.live.evaluate().session.calls.size).toBe(502);
 });
 
 test("a launch counts towards the budget after its response has ended, and before its agent starts", () => {
-  const client = new Client().prompt().request(FABLE);
+  const client = new PluginSession().prompt().request(FABLE);
   client.live.settings = { ...DEFAULT_PROBE_SETTINGS, agentBudget: { session: { total: 1 } } };
   const launch = (id) => ({ event: "call", id, ...describeClaudeCall("Agent", { prompt: id }, []) });
   client.record(launch("first"), { event: "batch", ids: ["first", "second"] }, launch("second"));
   expect([...judgeAgents(client.live.evaluate().session).keys()]).toEqual(["second"]);
+});
+
+test("one more agent in a healthy session is no reason to evaluate it at once", () => {
+  const client = flagged().end();
+  client.now += 120_000;
+  const { notable, whole } = client.live.revision;
+  client.request(OPUS, OPUS).launch("tables", OPUS).end("tool_use");
+  expect(client.live.revision.notable).toBe(notable);
+  expect(client.live.revision.whole).toBeGreaterThan(whole);
+  expect(client.request(OPUS, OPUS).run("./pay 42").live.revision.notable).toBeGreaterThan(notable);
 });

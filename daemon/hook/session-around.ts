@@ -1,19 +1,16 @@
 import type { HookInput } from "../../probes/clients/claude-code/hooks.ts";
-import type { Ruling } from "../../probes/guard/question.ts";
-import { judgeRepeats } from "../../probes/guard/repeats.ts";
+import type { GuardedCall } from "../../probes/guard/rule.ts";
 import { readCallDescription } from "../../probes/journals/journal.ts";
 import { isUnconfirmed, mayHaveRun } from "../../probes/session/calls.ts";
-import type { CallDescription } from "../../probes/session/facts.ts";
 import { sameWork, workKeys } from "../../probes/session/repeats.ts";
+import type { Session } from "../../probes/session/session.ts";
 import type { Json } from "../../probes/util/json.ts";
-import type { Journal } from "./journal-file.ts";
+import { type Journal, upToCall } from "./journal-file.ts";
 import { buildRecentSession, narrowTo, unbatchedCalls } from "./recent-session.ts";
 import { pollUntil } from "./wait.ts";
 
-type IssuedCall = CallDescription & { id: string };
-
 /** The earlier calls that this one could repeat. It spares most calls the building of a session. */
-function findSuspects(call: IssuedCall, agent: string | undefined, entries: Json[]): Json[] {
+function findSuspects(call: GuardedCall, agent: string | undefined, entries: Json[]): Json[] {
   const unbatched = new Set(unbatchedCalls(entries));
   const compactedAt = call.creates ? entries.findLastIndex(({ event }) => event === "compaction") : -1;
   const isSuspect = (entry: Json, index: number): boolean =>
@@ -27,14 +24,11 @@ function findSuspects(call: IssuedCall, agent: string | undefined, entries: Json
   );
 }
 
-function judge(call: IssuedCall, input: HookInput, journal: Journal): { ruling?: Ruling; inDoubt?: boolean } {
-  const all = journal.recentEntries();
-  // Hooks that run side by side agree on the journal's order, so each judges only by the calls above its own.
-  const own = all.findLastIndex(({ event, id }) => event === "call" && id === call.id);
-  const above = all.filter(({ event }, index) => event !== "call" || index <= own);
+function read(call: GuardedCall, input: HookInput, journal: Journal): { session?: Session; inDoubt?: boolean } {
+  const above = upToCall(journal.recentEntries(), call.id);
   const { suspects, entries } = narrowTo(findSuspects(call, input.agent, above), above, input);
   if (suspects.length === 0) return {};
-  const session = buildRecentSession(input, entries, [...suspects, all[own] ?? {}], call.id);
+  const session = buildRecentSession(input, entries, [...suspects, { id: call.id, agent: input.agent }], call.id);
   const current = session.calls.get(call.id);
   // A copy in the same response looks just like a call from a response whose refusal is not on record yet.
   const inDoubt = suspects.some(({ id }) => {
@@ -43,15 +37,14 @@ function judge(call: IssuedCall, input: HookInput, journal: Journal): { ruling?:
     const isSibling = other.fact.responseId !== undefined && other.fact.responseId === current.fact.responseId;
     return !isSibling && isUnconfirmed(other) && mayHaveRun(other);
   });
-  return { ruling: judgeRepeats(session).get(call.id), inDoubt };
+  return { session, inDoubt };
 }
 
 /** The call is already in the journal. Most are like no other, and cost one search of it. */
-export function guardAgainstRepeat(call: IssuedCall, input: HookInput, journal: Journal): Ruling | undefined {
-  if (call.effect === "read" || call.isCheck || call.id === "") return undefined;
-  if (!call.task && !journal.holdsAnyTwice(workKeys(call))) return undefined;
+export function readSessionAround(call: GuardedCall, input: HookInput, journal: Journal): Session | undefined {
+  if (call.id === "" || (!call.task && !journal.holdsAnyTwice(workKeys(call)))) return undefined;
   return pollUntil(
-    () => judge(call, input, journal),
-    ({ ruling, inDoubt }) => ruling !== undefined || !inDoubt,
-  ).ruling;
+    () => read(call, input, journal),
+    ({ inDoubt }) => !inDoubt,
+  ).session;
 }
