@@ -5,8 +5,8 @@ import { once } from "node:events";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
-import { pluginManifest } from "./daemon/plugin/options.ts";
 import manifest from "./package.json" with { type: "json" };
+import { pluginManifest } from "./plugin/options.ts";
 
 /** Native, or seldom needed. Every other dependency starts sooner from the command's bundle than from its own files. */
 const UNBUNDLED = ["better-sqlite3*", "acorn", "picomatch", "string-width", "tar-stream", "yauzl"];
@@ -68,8 +68,8 @@ const forNode: BuildOptions = {
 await build({
   ...forNode,
   entryPoints: {
-    library: "daemon/library.ts",
-    "scan-thread": "daemon/scan/scan-thread.ts",
+    library: "cli/library.ts",
+    "scan-thread": "cli/scan/scan-thread.ts",
     "session-thread": "daemon/http/session-thread.ts",
   },
   outExtension: { ".js": ".mjs" },
@@ -131,7 +131,7 @@ await build({
 // The hook runs before every tool call. CommonJS with its parser inside starts fastest.
 await build({
   ...forNode,
-  entryPoints: { hook: "cli/hook.ts", "hook-handler": "daemon/hook/handle.ts" },
+  entryPoints: { hook: "plugin/hook/main.ts", "hook-handler": "plugin/hook/handle.ts" },
   outExtension: { ".js": ".cjs" },
   minify: true,
   format: "cjs",
@@ -140,7 +140,7 @@ await build({
   plugins: [lazy("acorn", ["parse"])],
 });
 
-// This is for daemon/hook/load-compiled.ts. esbuild keeps non-ASCII characters in regular expressions.
+// This is for plugin/hook/load-compiled.ts. esbuild keeps non-ASCII characters in regular expressions.
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 const handler = readFileSync("dist/hook-handler.cjs", "utf8").replace(/[\u0080-\uffff]/g, escaped);
 writeFileSync("dist/hook-handler.cjs", `(function (module, require, __filename) {${handler}\n})`);
@@ -157,7 +157,7 @@ const inClient: BuildOptions = {
 // All that the plugin asks of the client is in this file, so it stays readable.
 await build({
   ...inClient,
-  entryPoints: ["daemon/plugin/register.ts"],
+  entryPoints: ["plugin/register.ts"],
   plugins: [
     {
       name: "core",
@@ -168,7 +168,7 @@ await build({
 // Minified, it takes a third less of the client's memory.
 await build({
   ...inClient,
-  entryPoints: ["daemon/plugin/core.ts"],
+  entryPoints: ["plugin/core.ts"],
   minify: true,
   mainFields: ["module"],
   banner: { js: `/*\n${["unbash", "@noble/hashes", "zod", "jsonc-parser"].map(licenceOf).join("\n")}*/` },
@@ -184,7 +184,7 @@ await build({
     {
       name: "portable",
       setup: (bundler) =>
-        bundler.onResolve({ filter: /\/native\.ts$/ }, () => ({ path: resolve("daemon/plugin/portable.ts") })),
+        bundler.onResolve({ filter: /\/native\.ts$/ }, () => ({ path: resolve("plugin/portable.ts") })),
     },
   ],
 });

@@ -1,6 +1,6 @@
-import { findPaths } from "../daemon/config/paths.ts";
-import { prepareStateFolder } from "../daemon/config/state-files.ts";
-import { openStoreToChange, type Store } from "../store/store.ts";
+import { findPaths } from "../store/paths.ts";
+import { openStoreToChange, type Store } from "../store/sql/store.ts";
+import { prepareStateFolder } from "../store/state-files.ts";
 import { explainingStoreErrors } from "./read-store.ts";
 
 export function changeStore(change: (store: Store) => void): Promise<void> {

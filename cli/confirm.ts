@@ -1,12 +1,12 @@
 /** Shows what a command will change, and asks first. */
 
 import { createInterface, type Interface } from "node:readline";
-import type { SetupStep } from "../daemon/setup/steps.ts";
 import { UserError } from "../probes/util/errors.ts";
 import { sanitize } from "../probes/util/text.ts";
 import { paint, printLines } from "./output.ts";
 import { shortPath } from "./render/format.ts";
 import { indent } from "./render/table.ts";
+import type { SetupStep } from "./setup/steps.ts";
 
 /** One reader for all questions, since a pipe may deliver every answer at once. */
 export class Questions {

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { VERSION } from "../daemon/version.ts";
+import { VERSION } from "../probes/version.ts";
 import { COMMANDS, commandIn, nameOf } from "./command-list.ts";
 
 export async function buildProgram(args: readonly string[]): Promise<Command> {

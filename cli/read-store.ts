@@ -1,9 +1,9 @@
-import type { Settings } from "../daemon/config/parse-settings.ts";
-import { findPaths } from "../daemon/config/paths.ts";
 import { askDaemon } from "../daemon/status.ts";
 import { reasonOf, UserError } from "../probes/util/errors.ts";
 import { plural } from "../probes/util/text.ts";
-import { isUnlocked } from "../store/lock.ts";
+import { findPaths } from "../store/paths.ts";
+import type { Settings } from "../store/settings/parse-settings.ts";
+import { isUnlocked } from "../store/sql/lock.ts";
 import {
   explainStoreError,
   isCorruption,
@@ -11,7 +11,7 @@ import {
   openStoreToRead,
   type Store,
   storePath,
-} from "../store/store.ts";
+} from "../store/sql/store.ts";
 import { note, progressLine } from "./output.ts";
 import { loadSettings } from "./settings.ts";
 

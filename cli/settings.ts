@@ -1,7 +1,7 @@
-import { wordSettingsFault } from "../daemon/config/last-good.ts";
-import type { Settings } from "../daemon/config/parse-settings.ts";
-import { findPaths } from "../daemon/config/paths.ts";
-import { usableSettings } from "../daemon/config/settings.ts";
+import { findPaths } from "../store/paths.ts";
+import { wordSettingsFault } from "../store/settings/last-good.ts";
+import type { Settings } from "../store/settings/parse-settings.ts";
+import { usableSettings } from "../store/settings/settings.ts";
 import { note } from "./output.ts";
 
 /** A command says so when it goes on with the last good ones. */

@@ -1,11 +1,11 @@
 import type { Finding } from "../probes/finding.ts";
 import { findingsInState, lastAcknowledged } from "../probes/state/session-state.ts";
 import { UserError } from "../probes/util/errors.ts";
-import { saveAcknowledgement } from "../store/acknowledgements.ts";
-import { storedStanding } from "../store/attention.ts";
-import type { SessionRow } from "../store/sessions.ts";
-import type { Store } from "../store/store.ts";
-import { Journal } from "./hook/journal-file.ts";
+import { Journal } from "../store/journal-file.ts";
+import { saveAcknowledgement } from "../store/sql/acknowledgements.ts";
+import { storedStanding } from "../store/sql/attention.ts";
+import type { SessionRow } from "../store/sql/sessions.ts";
+import type { Store } from "../store/sql/store.ts";
 
 export interface AcknowledgeRequest {
   /** The findings that the operator saw. With none: all that are open, or for an undo the last that were acknowledged. */

@@ -3,10 +3,10 @@
 import { type AgentActivity, agentActivity } from "../probes/reports/running-agents.ts";
 import { buildSession } from "../probes/session/session.ts";
 import type { ProbeSettings } from "../probes/settings.ts";
-import { mayHaveAgents } from "../store/agents.ts";
-import { LIVE_FOR_MS, sessionVersion } from "../store/overview.ts";
-import { factsOf, listSessions } from "../store/sessions.ts";
-import type { Store } from "../store/store.ts";
+import { mayHaveAgents } from "../store/sql/agents.ts";
+import { LIVE_FOR_MS, sessionVersion } from "../store/sql/overview.ts";
+import { factsOf, listSessions } from "../store/sql/sessions.ts";
+import type { Store } from "../store/sql/store.ts";
 
 /** It reads a session again only once that has changed. */
 export class StoredActivity {

@@ -1,14 +1,14 @@
 /** Does the daemon's reading once, for a command that finds no daemon. */
 
 import { existsSync } from "node:fs";
-import { knownRoots } from "../store/files.ts";
-import { isUnlocked } from "../store/lock.ts";
-import { openStore, storePath } from "../store/store.ts";
-import type { Settings } from "./config/parse-settings.ts";
-import type { Paths } from "./config/paths.ts";
-import { prepareStateFolder } from "./config/state-files.ts";
-import { sessionLocator } from "./files/locate-sessions.ts";
-import { walk } from "./files/walk.ts";
+import { sessionLocator } from "../store/files/locate-sessions.ts";
+import { walk } from "../store/files/walk.ts";
+import type { Paths } from "../store/paths.ts";
+import type { Settings } from "../store/settings/parse-settings.ts";
+import { knownRoots } from "../store/sql/files.ts";
+import { isUnlocked } from "../store/sql/lock.ts";
+import { openStore, storePath } from "../store/sql/store.ts";
+import { prepareStateFolder } from "../store/state-files.ts";
 import { Ingest } from "./ingest/ingest.ts";
 import { journalKilledClients } from "./killed-clients.ts";
 import { rootsOf } from "./roots.ts";

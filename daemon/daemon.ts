@@ -10,9 +10,15 @@ import { probeSettingsOf } from "../probes/settings.ts";
 import { reasonOf, UserError } from "../probes/util/errors.ts";
 import { object, text } from "../probes/util/json.ts";
 import { plural } from "../probes/util/text.ts";
-import { alertsAfter, lastSeq, listSinks, saveSink } from "../store/alerts.ts";
-import { lockStore } from "../store/lock.ts";
-import { countStored } from "../store/sessions.ts";
+import { VERSION } from "../probes/version.ts";
+import { readAddress } from "../store/address.ts";
+import { sessionLocator } from "../store/files/locate-sessions.ts";
+import { statIfPresent } from "../store/files/walk.ts";
+import type { Paths } from "../store/paths.ts";
+import type { Settings } from "../store/settings/parse-settings.ts";
+import { alertsAfter, lastSeq, listSinks, saveSink } from "../store/sql/alerts.ts";
+import { lockStore } from "../store/sql/lock.ts";
+import { countStored } from "../store/sql/sessions.ts";
 import {
   explainStoreError,
   isCorruption,
@@ -21,15 +27,9 @@ import {
   type Store,
   setStoreAside,
   storePath,
-} from "../store/store.ts";
-import { readAddress } from "./config/address.ts";
-import type { Settings } from "./config/parse-settings.ts";
-import type { Paths } from "./config/paths.ts";
-import { SettingsWatcher } from "./config/settings-watcher.ts";
-import { keepAlive, loadToken, prepareStateFolder, removeAddress, writeAddress } from "./config/state-files.ts";
+} from "../store/sql/store.ts";
+import { keepAlive, loadToken, prepareStateFolder, removeAddress, writeAddress } from "../store/state-files.ts";
 import { Deliveries } from "./deliveries.ts";
-import { sessionLocator } from "./files/locate-sessions.ts";
-import { statIfPresent } from "./files/walk.ts";
 import { readHeartbeat } from "./heartbeat.ts";
 import { Changes } from "./http/changes.ts";
 import { DEFAULT_PORT, startServer } from "./http/server.ts";
@@ -38,8 +38,8 @@ import { journalKilledClients } from "./killed-clients.ts";
 import { MachineBudget } from "./machine-budget.ts";
 import { Retention } from "./retention.ts";
 import { rootsOf } from "./roots.ts";
+import { SettingsWatcher } from "./settings-watcher.ts";
 import type { DaemonStatus } from "./status.ts";
-import { VERSION } from "./version.ts";
 
 export interface DaemonOptions {
   paths: Paths;

@@ -4,9 +4,9 @@ import type { Logger } from "pino";
 import { type AlertLog, Delivery } from "../notifier/delivery.ts";
 import { HeartbeatSender } from "../notifier/heartbeat.ts";
 import type { Heartbeat, Sink } from "../notifier/sink.ts";
-import { enrolSinks } from "../store/alerts.ts";
-import { isMuted } from "../store/mutes.ts";
-import type { Store } from "../store/store.ts";
+import { enrolSinks } from "../store/sql/alerts.ts";
+import { isMuted } from "../store/sql/mutes.ts";
+import type { Store } from "../store/sql/store.ts";
 import type { DaemonStatus } from "./status.ts";
 
 export class Deliveries {

@@ -1,6 +1,6 @@
 import type { Heartbeat } from "../notifier/sink.ts";
-import { readActivity } from "../store/overview.ts";
-import type { Store } from "../store/store.ts";
+import { readActivity } from "../store/sql/overview.ts";
+import type { Store } from "../store/sql/store.ts";
 import type { DaemonStatus } from "./status.ts";
 
 export function readHeartbeat(store: Store, status: DaemonStatus, now: number): Omit<Heartbeat, "stopping"> {

@@ -1,8 +1,8 @@
-import { sessionById } from "../store/sessions.ts";
-import type { Store } from "../store/store.ts";
-import type { Paths } from "./config/paths.ts";
-import { readClientProcesses } from "./files/locate-sessions.ts";
-import { Journal } from "./hook/journal-file.ts";
+import { readClientProcesses } from "../store/files/locate-sessions.ts";
+import { Journal } from "../store/journal-file.ts";
+import type { Paths } from "../store/paths.ts";
+import { sessionById } from "../store/sql/sessions.ts";
+import type { Store } from "../store/sql/store.ts";
 
 /** A client that is killed writes no end, so one is journalled for it. Returns whether there was any. */
 export function journalKilledClients(store: Store, paths: Paths): boolean {

@@ -1,7 +1,7 @@
 import { statSync, truncateSync, writeFileSync } from "node:fs";
 import { type DestinationStream, type Logger, pino } from "pino";
 import { sanitize } from "../probes/util/text.ts";
-import { readTail } from "./hook/file-tail.ts";
+import { readTail } from "../store/files/tail.ts";
 
 /** JSON lines for a journal or a pipe. A person at a terminal gets the messages alone. */
 export function createLog(serviceLog?: string): Logger {

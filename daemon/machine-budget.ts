@@ -13,11 +13,11 @@ import type { ProbeSettings } from "../probes/settings.ts";
 import { sumOf } from "../probes/util/collections.ts";
 import { reasonOf } from "../probes/util/errors.ts";
 import { names, object, parseJson } from "../probes/util/json.ts";
-import type { Store } from "../store/store.ts";
+import { readOrEmpty } from "../store/files/text.ts";
+import { writeAtomically } from "../store/files/write-atomically.ts";
+import { Journal } from "../store/journal-file.ts";
+import type { Store } from "../store/sql/store.ts";
 import { StoredActivity } from "./agent-activity.ts";
-import { readOrEmpty } from "./files/text.ts";
-import { writeAtomically } from "./files/write-atomically.ts";
-import { Journal } from "./hook/journal-file.ts";
 
 const LEAST_PAUSE_MS = 1000;
 const MOST_PAUSE_MS = MACHINE_USAGE_FRESH_MS / 4;

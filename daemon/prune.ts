@@ -6,10 +6,10 @@ import { setImmediate as yieldToEvents } from "node:timers/promises";
 import { isAcknowledgement, journalStem } from "../probes/journals/journal.ts";
 import { groupBy } from "../probes/util/collections.ts";
 import { amount, object, parseJson } from "../probes/util/json.ts";
-import { forgetFiles, type PrunableSession, pruneSession, sessionsBefore, sessionsSince } from "../store/prune.ts";
-import { isSetAside, type Store } from "../store/store.ts";
-import { statIfPresent, walk } from "./files/walk.ts";
-import { readTail } from "./hook/file-tail.ts";
+import { readTail } from "../store/files/tail.ts";
+import { statIfPresent, walk } from "../store/files/walk.ts";
+import { forgetFiles, type PrunableSession, pruneSession, sessionsBefore, sessionsSince } from "../store/sql/prune.ts";
+import { isSetAside, type Store } from "../store/sql/store.ts";
 
 export interface Prunable {
   sessions: PrunableSession[];

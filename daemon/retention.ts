@@ -2,8 +2,8 @@
 
 import type { Logger } from "pino";
 import { plural } from "../probes/util/text.ts";
-import { isVacuumDue, vacuum } from "../store/prune.ts";
-import { explainStoreError, type Store } from "../store/store.ts";
+import { isVacuumDue, vacuum } from "../store/sql/prune.ts";
+import { explainStoreError, type Store } from "../store/sql/store.ts";
 import { prune } from "./prune.ts";
 
 const CHECK_MS = 2000;

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { unique } from "../probes/util/collections.ts";
 import { isInside } from "../probes/util/paths.ts";
-import { type Paths, transcriptRoots } from "./config/paths.ts";
+import { type Paths, transcriptRoots } from "../store/paths.ts";
 
 function realPath(path: string): string {
   try {

@@ -3,8 +3,8 @@
 import { hostname } from "node:os";
 import type { Sink } from "../notifier/sink.ts";
 import { desktopSink } from "../notifier/sinks/desktop.ts";
-import type { Settings } from "./config/parse-settings.ts";
-import { VERSION } from "./version.ts";
+import { VERSION } from "../probes/version.ts";
+import type { Settings } from "../store/settings/parse-settings.ts";
 
 export async function configuredSinks(
   settings: Settings,

@@ -4,8 +4,8 @@ import { request } from "node:http";
 import { json } from "node:stream/consumers";
 import { UserError } from "../probes/util/errors.ts";
 import { object } from "../probes/util/json.ts";
-import type { SinkRecord } from "../store/alerts.ts";
-import { readAddress } from "./config/address.ts";
+import { readAddress } from "../store/address.ts";
+import type { SinkRecord } from "../store/sql/alerts.ts";
 import type { TailerStatus } from "./ingest/tailer.ts";
 
 export interface DaemonStatus extends TailerStatus {

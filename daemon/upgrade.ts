@@ -2,7 +2,7 @@
 
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { signatureAt, watchSettled } from "./files/watch-settled.ts";
+import { signatureAt, watchSettled } from "./watch-settled.ts";
 
 const CHECK_MS = 2000;
 const TRIAL_MS = 60_000;

@@ -7,10 +7,12 @@ import { readTree } from "./support/pipeline.ts";
 import { REPOSITORY } from "./support/sandbox.ts";
 
 const MAY_IMPORT = {
-  probes: [],
+  probes: ["package.json"],
   store: ["probes"],
-  notifier: ["probes"],
-  daemon: ["probes", "store", "notifier", "package.json"],
+  notifier: ["probes", "store"],
+  daemon: ["probes", "store", "notifier"],
+  plugin: ["probes", "store", "notifier"],
+  cli: ["probes", "store", "notifier", "daemon", "plugin"],
 };
 
 function sourcesIn(folder) {
@@ -20,10 +22,9 @@ function sourcesIn(folder) {
 }
 
 /** Our own modules by their path in the repository, and packages by name. */
-function importsOf(file) {
-  const specifiers = [...readFileSync(join(REPOSITORY, file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(
-    ([, specifier]) => specifier,
-  );
+function importsOf(file, without = "") {
+  const source = readFileSync(join(REPOSITORY, file), "utf8").replace(without, "");
+  const specifiers = [...source.matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, specifier]) => specifier);
   return specifiers.map((specifier) =>
     specifier.startsWith(".") ? `./${relative(".", join(dirname(file), specifier))}` : specifier,
   );
@@ -50,14 +51,32 @@ test("probes use no files, network, clock or logging", () => {
   expect(sourcesIn("probes").filter((file) => impure.test(readFileSync(join(REPOSITORY, file), "utf8")))).toEqual([]);
 });
 
-test("only the store speaks to SQLite, and the proxy never to the store", () => {
+test("only the store speaks to SQLite, and the proxy, the sinks and the plugin never to that", () => {
   expect(
-    ["notifier", "daemon", "cli"].flatMap((folder) => offences(folder, (name) => name.startsWith("better-sqlite3"))),
+    ["notifier", "daemon", "plugin", "cli"].flatMap((folder) =>
+      offences(folder, (name) => name.startsWith("better-sqlite3")),
+    ),
   ).toEqual([]);
-  expect(offences("daemon/proxy", (name) => name.startsWith("./store/"))).toEqual([]);
+  const withoutSql = ["daemon/proxy", "notifier", "plugin"];
+  expect(withoutSql.flatMap((folder) => offences(folder, (name) => name.startsWith("./store/sql/")))).toEqual([]);
 });
 
-const SOURCES = ["probes", "store", "notifier", "daemon", "cli"].flatMap(sourcesIn);
+const SOURCES = Object.keys(MAY_IMPORT).flatMap(sourcesIn);
+
+// Types leave nothing behind at run time, so two files may name each other's.
+test("no import goes round in a circle", () => {
+  const cleared = new Set();
+  const circlesFrom = (path) => {
+    const file = path.at(-1);
+    if (path.indexOf(file) < path.length - 1) return [path.slice(path.indexOf(file)).join(" → ")];
+    if (cleared.has(file)) return [];
+    const own = importsOf(file, /^import type [^;]*;/gm).filter((name) => /^\.\/.*\.tsx?$/.test(name));
+    const circles = own.flatMap((name) => circlesFrom([...path, name.slice(2)]));
+    cleared.add(file);
+    return circles;
+  };
+  expect(SOURCES.flatMap((file) => circlesFrom([file]))).toEqual([]);
+});
 
 test.for(CLIENTS)("only the folder of $name compares against its id, and no other client imports it", ({ id }) => {
   const quoted = `(["'\`]${id}["'\`]|\\b${id.replace(/-(.)/g, (_, letter) => letter.toUpperCase())}\\.id\\b)`;
@@ -82,8 +101,8 @@ test("SQLite is opened through the binding, which picks the version that this No
 });
 
 test("a migration calls no code that may change", () => {
-  expect([importsOf("store/migrations.ts"), importsOf("store/first-packing.ts")]).toEqual([
-    ["better-sqlite3", "./store/first-packing.ts"],
+  expect([importsOf("store/sql/migrations.ts"), importsOf("store/sql/first-packing.ts")]).toEqual([
+    ["better-sqlite3", "./store/sql/first-packing.ts"],
     [],
   ]);
 });

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { scan } from "../daemon/library.ts";
+import { scan } from "../cli/library.ts";
 import { KINDS, probeOf } from "../probes/detectors/list.ts";
 import { reloadedPlugin } from "./support/plugin-client.ts";
 import { PluginSession } from "./support/plugin-session.ts";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { acknowledge } from "../../daemon/acknowledge.ts";
-import { findPaths } from "../../daemon/config/paths.ts";
 import { sessionTitle } from "../../notifier/format.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural, sanitize, shortId } from "../../probes/util/text.ts";
-import { findSession } from "../../store/sessions.ts";
+import { findPaths } from "../../store/paths.ts";
+import { findSession } from "../../store/sql/sessions.ts";
 import { changeStore } from "../change-store.ts";
 import { examples } from "../options.ts";
 import { printJson, printLines } from "../output.ts";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { findPaths } from "../../daemon/config/paths.ts";
-import type { Check } from "../../daemon/setup/check.ts";
-import { examine } from "../../daemon/setup/doctor.ts";
 import { sanitize } from "../../probes/util/text.ts";
+import { findPaths } from "../../store/paths.ts";
 import { examples } from "../options.ts";
 import { paint, printJson, printLines } from "../output.ts";
+import type { Check } from "../setup/check.ts";
+import { examine } from "../setup/doctor.ts";
 
 const STYLE = { ok: "green", warn: "yellow", fail: "red" } as const;
 

@@ -12,9 +12,9 @@ import {
   type EffectFilter,
   listCalls,
   listLowerBounds,
-} from "../../store/effects.ts";
-import { findSession } from "../../store/sessions.ts";
-import type { Store } from "../../store/store.ts";
+} from "../../store/sql/effects.ts";
+import { findSession } from "../../store/sql/sessions.ts";
+import type { Store } from "../../store/sql/store.ts";
 import { csvOption, examples, listOf, moment } from "../options.ts";
 import { jsonArray, note, printJson, printLines, printPieces } from "../output.ts";
 import { readStore } from "../read-store.ts";

@@ -1,10 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { findPaths, transcriptRoots } from "../../daemon/config/paths.ts";
-import { localPlace } from "../../daemon/hook/local-place.ts";
-import { findInputs } from "../../daemon/scan/find-inputs.ts";
-import { replayFiles } from "../../daemon/scan/replay-files.ts";
 import { sessionTitle } from "../../notifier/format.ts";
+import { localPlace } from "../../plugin/hook/local-place.ts";
 import { CLIENTS } from "../../probes/clients/list.ts";
 import { shellCommand } from "../../probes/commands/shell.ts";
 import { hasMachineBudget, limitsAgents } from "../../probes/guard/agents.ts";
@@ -14,11 +11,14 @@ import type { ReplayedQuestion } from "../../probes/guard/replay.ts";
 import { groupBy } from "../../probes/util/collections.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural, sanitize } from "../../probes/util/text.ts";
+import { findPaths, transcriptRoots } from "../../store/paths.ts";
 import { examples, guardOption, noAgentLimit } from "../options.ts";
 import { paint, printJson, printLines } from "../output.ts";
 import { dateTime } from "../render/format.ts";
 import { explanationLines } from "../render/guard-explanation.ts";
 import { section, table } from "../render/table.ts";
+import { findInputs } from "../scan/find-inputs.ts";
+import { replayFiles } from "../scan/replay-files.ts";
 import { loadSettings } from "../settings.ts";
 
 function questionLines(questions: readonly ReplayedQuestion[]): string[] {

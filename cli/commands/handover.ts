@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { runProgram } from "../../daemon/setup/programs.ts";
 import { loadSession } from "../../daemon/stored-session.ts";
 import { type Disk, readDiskState, renderHandover } from "../../probes/reports/handover.ts";
 import { detailSession } from "../../probes/reports/session-detail.ts";
-import { findSession } from "../../store/sessions.ts";
+import { findSession } from "../../store/sql/sessions.ts";
 import { examples } from "../options.ts";
 import { printLines } from "../output.ts";
 import { readStore } from "../read-store.ts";
+import { runProgram } from "../setup/programs.ts";
 
 const DISK: Disk = {
   exists: async (path) => existsSync(path),

@@ -1,31 +1,31 @@
 import { type Command, Option } from "commander";
-import { readAddress } from "../../daemon/config/address.ts";
-import { findPaths, type Paths } from "../../daemon/config/paths.ts";
-import { readSettings } from "../../daemon/config/settings.ts";
-import { installedHooks } from "../../daemon/setup/client-settings.ts";
-import { findInstallation, type Installation } from "../../daemon/setup/commands.ts";
-import { installLauncher, isLauncherCurrent } from "../../daemon/setup/launcher.ts";
-import {
-  installedPlugin,
-  installPlugin,
-  marketplaceCopy,
-  uninstallPlugin,
-  whyNoPlugin,
-} from "../../daemon/setup/plugin-folder.ts";
-import { clientVersion } from "../../daemon/setup/programs.ts";
-import { awaitDaemon, findService, predatesPackage, type Service } from "../../daemon/setup/service.ts";
-import { readSettingsFile, userSettingsPath } from "../../daemon/setup/settings-file.ts";
-import { installedGuards, installService, installSettings, type SetupStep } from "../../daemon/setup/steps.ts";
 import { askDaemon } from "../../daemon/status.ts";
 import { MACOS_PERMISSION } from "../../notifier/sinks/desktop.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { limitsAgents } from "../../probes/guard/agents.ts";
 import { GUARD_NAMES } from "../../probes/guard/list.ts";
 import { UserError } from "../../probes/util/errors.ts";
+import { readAddress } from "../../store/address.ts";
+import { findPaths, type Paths } from "../../store/paths.ts";
+import { readSettings } from "../../store/settings/settings.ts";
 import { Questions, showSteps, takeSteps } from "../confirm.ts";
 import { examples, guardOption, listOf, noAgentLimit } from "../options.ts";
 import { note, printLines } from "../output.ts";
 import { loadSettings } from "../settings.ts";
+import { installedHooks } from "../setup/client-settings.ts";
+import { findInstallation, type Installation } from "../setup/commands.ts";
+import { installLauncher, isLauncherCurrent } from "../setup/launcher.ts";
+import {
+  installedPlugin,
+  installPlugin,
+  marketplaceCopy,
+  uninstallPlugin,
+  whyNoPlugin,
+} from "../setup/plugin-folder.ts";
+import { clientVersion } from "../setup/programs.ts";
+import { awaitDaemon, findService, predatesPackage, type Service } from "../setup/service.ts";
+import { readSettingsFile, userSettingsPath } from "../setup/settings-file.ts";
+import { installedGuards, installService, installSettings, type SetupStep } from "../setup/steps.ts";
 
 interface InstallOptions {
   yes?: boolean;

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { findPaths } from "../../daemon/config/paths.ts";
 import { configuredSinks } from "../../daemon/sinks.ts";
 import { testAlert } from "../../notifier/outbound.ts";
 import { MACOS_PERMISSION } from "../../notifier/sinks/desktop.ts";
 import { reasonOf, UserError } from "../../probes/util/errors.ts";
 import { sanitize } from "../../probes/util/text.ts";
+import { findPaths } from "../../store/paths.ts";
 import { examples } from "../options.ts";
 import { note, paint, printJson, printLines } from "../output.ts";
 import { shortPath } from "../render/format.ts";

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import type { Command } from "commander";
-import { findPaths } from "../../daemon/config/paths.ts";
 import { CODE_MINUTES } from "../../daemon/http/sign-in.ts";
 import { askDaemon, callDaemon } from "../../daemon/status.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { object, text } from "../../probes/util/json.ts";
-import { findSession } from "../../store/sessions.ts";
+import { findPaths } from "../../store/paths.ts";
+import { findSession } from "../../store/sql/sessions.ts";
 import { examples } from "../options.ts";
 import { note, printLines } from "../output.ts";
 import { readStore } from "../read-store.ts";

@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { wordSettingsFault } from "../../daemon/config/last-good.ts";
-import { findPaths, journalPath } from "../../daemon/config/paths.ts";
-import { readSettings } from "../../daemon/config/settings.ts";
-import { announceProxy, prepareStateFolder } from "../../daemon/config/state-files.ts";
 import { createLog } from "../../daemon/log.ts";
 import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
 import { type ProxyOptions, startProxy } from "../../daemon/proxy/server.ts";
 import { parseUpstream, type Upstreams } from "../../daemon/proxy/upstreams.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
+import { findPaths, journalPath } from "../../store/paths.ts";
+import { wordSettingsFault } from "../../store/settings/last-good.ts";
+import { readSettings } from "../../store/settings/settings.ts";
+import { announceProxy, prepareStateFolder } from "../../store/state-files.ts";
 import { examples, wholeNumber } from "../options.ts";
 import { stopSignal } from "../signals.ts";
 

@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import type { Command } from "commander";
-import { findPaths } from "../../daemon/config/paths.ts";
 import { findPrunable, type Prunable, prune } from "../../daemon/prune.ts";
 import { projectName } from "../../notifier/format.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural, shortId, size } from "../../probes/util/text.ts";
-import { isVacuumDue, vacuum } from "../../store/prune.ts";
-import { explainStoreError, isStoreError, openStoreToChange, type Store, storePath } from "../../store/store.ts";
+import { findPaths } from "../../store/paths.ts";
+import { isVacuumDue, vacuum } from "../../store/sql/prune.ts";
+import { explainStoreError, isStoreError, openStoreToChange, type Store, storePath } from "../../store/sql/store.ts";
 import { Questions } from "../confirm.ts";
 import { examples, unambiguousMoment } from "../options.ts";
 import { printLines } from "../output.ts";

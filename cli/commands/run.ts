@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { findPaths, journalPath, type Paths } from "../../daemon/config/paths.ts";
 import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
 import { codeOf, reasonOf, UserError } from "../../probes/util/errors.ts";
+import { findPaths, journalPath, type Paths } from "../../store/paths.ts";
 import { examples, fraction, wholeNumber } from "../options.ts";
 import { note } from "../output.ts";
 import { CLIENT_NAMES, type ClientName, readClientCommand } from "../run/arguments.ts";

@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { checkManifestTarget, verifyManifest, writeManifest } from "../../daemon/scan/manifest.ts";
-import { type ScanOptions, scan } from "../../daemon/scan/scan.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural, size } from "../../probes/util/text.ts";
 import { csvOption, examples, fraction, repeated, wholeNumber } from "../options.ts";
 import { note, printJson, printLines, printPieces, progressLine } from "../output.ts";
 import { shortPath } from "../render/format.ts";
 import { renderReport } from "../render/scan-report.ts";
+import { checkManifestTarget, verifyManifest, writeManifest } from "../scan/manifest.ts";
+import { type ScanOptions, scan } from "../scan/scan.ts";
 import { loadSettings } from "../settings.ts";
 
 interface ScanCommandOptions

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { loadSession } from "../../daemon/stored-session.ts";
 import type { SessionReport } from "../../probes/reports/session-report.ts";
-import { countOpen } from "../../store/attention.ts";
-import { listSessions } from "../../store/sessions.ts";
+import { countOpen } from "../../store/sql/attention.ts";
+import { listSessions } from "../../store/sql/sessions.ts";
 import { examples, moment, wholeNumber } from "../options.ts";
 import { jsonArray, paint, printLines, printPieces, progressLine } from "../output.ts";
 import { readStore } from "../read-store.ts";

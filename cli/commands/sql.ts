@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { UserError } from "../../probes/util/errors.ts";
-import { runUserQuery } from "../../store/user-query.ts";
+import { runUserQuery } from "../../store/sql/user-query.ts";
 import { csvOption, examples } from "../options.ts";
 import { jsonArray, printPieces } from "../output.ts";
 import { readStore } from "../read-store.ts";

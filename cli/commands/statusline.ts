@@ -5,18 +5,18 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import { addressPath, readAddress } from "../../daemon/config/address.ts";
-import { findPaths, journalPath } from "../../daemon/config/paths.ts";
-import { readSettings } from "../../daemon/config/settings.ts";
-import { sessionFiles } from "../../daemon/files/session-files.ts";
-import { Journal } from "../../daemon/hook/journal-file.ts";
-import type { Input } from "../../daemon/scan/find-inputs.ts";
 import { readStatusLineInput, type WindowEvent } from "../../probes/clients/claude-code/hooks.ts";
 import { type Standing, sessionState, standingOf } from "../../probes/state/session-state.ts";
 import { statusSegment, wordGap } from "../../probes/state/status-segment.ts";
 import { sumOf } from "../../probes/util/collections.ts";
 import { object, parseJson } from "../../probes/util/json.ts";
+import { addressPath, readAddress } from "../../store/address.ts";
+import { Journal } from "../../store/journal-file.ts";
+import { findPaths, journalPath } from "../../store/paths.ts";
+import { readSettings } from "../../store/settings/settings.ts";
 import { examples } from "../options.ts";
+import type { Input } from "../scan/find-inputs.ts";
+import { sessionFiles } from "../session-files.ts";
 
 /** With no daemon the session's files are read anew for each line, which is only cheap for so long. */
 const MAX_BYTES_READ = 64 * 1024 * 1024;
@@ -36,9 +36,9 @@ async function runOwn(command: string, payload: string): Promise<string> {
 
 async function segmentFromStore(state: string, session: string): Promise<string | undefined> {
   const [{ openStoreToRead }, { sessionById }, { storedStanding }] = await Promise.all([
-    import("../../store/store.ts"),
-    import("../../store/sessions.ts"),
-    import("../../store/attention.ts"),
+    import("../../store/sql/store.ts"),
+    import("../../store/sql/sessions.ts"),
+    import("../../store/sql/attention.ts"),
   ]);
   const store = openStoreToRead(state);
   const row = store && sessionById(store, session);
@@ -48,7 +48,7 @@ async function segmentFromStore(state: string, session: string): Promise<string 
 async function segmentFromFiles(session: string, files: Input[]): Promise<string | undefined> {
   if (sumOf(files, (file) => file.bytes) > MAX_BYTES_READ) return undefined;
   for (const { path } of files) accessSync(path, constants.R_OK);
-  const { readSessions } = await import("../../daemon/scan/read-sessions.ts");
+  const { readSessions } = await import("../scan/read-sessions.ts");
   const settings = await readSettings(findPaths());
   const found = (await readSessions(files, settings)).sessions.find(({ report }) => report.id === session);
   const segment = found ? marked(standingOf(found)) : "";
@@ -75,7 +75,7 @@ async function partsFor(payload: string, state: string): Promise<(string | undef
     const died = existsSync(addressPath(state)) ? wordGap("the daemon has died") : undefined;
     return [(await fromFiles()) ?? (died ? "" : UNKNOWN), died];
   }
-  const { findLag } = await import("../../daemon/store-lag.ts");
+  const { findLag } = await import("../store-lag.ts");
   const paths = files.map(({ path }) => path);
   const lag = await findLag(state, session, paths).catch(() => ({ trouble: "cannot use its store" }));
   if (!lag) return [(await fromStore()) ?? (await fromFiles()) ?? UNKNOWN];

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { WebSocket } from "ws";
-import { type DaemonAddress, readAddress } from "../../daemon/config/address.ts";
-import { findPaths } from "../../daemon/config/paths.ts";
 import { askDaemon } from "../../daemon/status.ts";
 import { alertFormatter } from "../../notifier/sinks/terminal.ts";
 import type { Alert } from "../../probes/finding.ts";
-import { lastSeq } from "../../store/alerts.ts";
-import { openStoreToRead } from "../../store/store.ts";
+import { type DaemonAddress, readAddress } from "../../store/address.ts";
+import { findPaths } from "../../store/paths.ts";
+import { lastSeq } from "../../store/sql/alerts.ts";
+import { openStoreToRead } from "../../store/sql/store.ts";
 import { examples, wholeNumber } from "../options.ts";
 import { note, paint } from "../output.ts";
 import { explainingStoreErrors } from "../read-store.ts";

@@ -1,17 +1,17 @@
 import type { Command } from "commander";
-import { findPaths } from "../../daemon/config/paths.ts";
-import { embeddingKeys } from "../../daemon/setup/client-settings.ts";
-import { findInstallation } from "../../daemon/setup/commands.ts";
-import { uninstallLauncher } from "../../daemon/setup/launcher.ts";
-import { uninstallPlugin } from "../../daemon/setup/plugin-folder.ts";
-import { findService } from "../../daemon/setup/service.ts";
-import { readSettingsFile, userSettingsPath } from "../../daemon/setup/settings-file.ts";
-import { uninstallService, uninstallSettings } from "../../daemon/setup/steps.ts";
 import { sanitize } from "../../probes/util/text.ts";
+import { findPaths } from "../../store/paths.ts";
 import { Questions, showSteps, takeSteps } from "../confirm.ts";
 import { examples } from "../options.ts";
 import { printLines } from "../output.ts";
 import { shortPath } from "../render/format.ts";
+import { embeddingKeys } from "../setup/client-settings.ts";
+import { findInstallation } from "../setup/commands.ts";
+import { uninstallLauncher } from "../setup/launcher.ts";
+import { uninstallPlugin } from "../setup/plugin-folder.ts";
+import { findService } from "../setup/service.ts";
+import { readSettingsFile, userSettingsPath } from "../setup/settings-file.ts";
+import { uninstallService, uninstallSettings } from "../setup/steps.ts";
 
 async function uninstall({ yes }: { yes?: boolean }): Promise<void> {
   const paths = findPaths();

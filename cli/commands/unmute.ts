@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { UserError } from "../../probes/util/errors.ts";
-import { endMute, listMutes } from "../../store/mutes.ts";
+import { endMute, listMutes } from "../../store/sql/mutes.ts";
 import { changeStore } from "../change-store.ts";
 import { examples, wholeNumber } from "../options.ts";
 import { printLines } from "../output.ts";

@@ -2,7 +2,7 @@ import { projectName } from "../../notifier/format.ts";
 import { displayName } from "../../probes/clients/models.ts";
 import { groupBy, sumOf } from "../../probes/util/collections.ts";
 import { plural, sanitize, shortId } from "../../probes/util/text.ts";
-import { addCounts, type CallRow, COUNTS, type CountRow, type Dimension } from "../../store/effects.ts";
+import { addCounts, type CallRow, COUNTS, type CountRow, type Dimension } from "../../store/sql/effects.ts";
 import { dateTime, percent, shortPath } from "./format.ts";
 import { table } from "./table.ts";
 

@@ -1,6 +1,6 @@
-import type { GroupedRun, Report } from "../../daemon/scan/report.ts";
 import type { SessionReport } from "../../probes/reports/session-report.ts";
 import { sumOf } from "../../probes/util/collections.ts";
+import type { GroupedRun, Report } from "../scan/report.ts";
 import { csv } from "./csv.ts";
 import { mainFile } from "./scan-report.ts";
 import type { Cell } from "./table.ts";

@@ -1,6 +1,5 @@
 /** A scan for people: the verdict first, then the exceptions, then what was read. */
 
-import type { Report, GroupedRun as Run } from "../../daemon/scan/report.ts";
 import { SEVERITY_STYLE } from "../../notifier/colour.ts";
 import { withNotes } from "../../notifier/notices.ts";
 import { findClient } from "../../probes/clients/list.ts";
@@ -13,6 +12,7 @@ import type { Proportion, Rates } from "../../probes/reports/tally.ts";
 import { groupBy, sumOf, unique } from "../../probes/util/collections.ts";
 import { plural, sanitize, shortId, size, withCommas } from "../../probes/util/text.ts";
 import { paint } from "../output.ts";
+import type { Report, GroupedRun as Run } from "../scan/report.ts";
 import { dateTime, percent, place, shortPath } from "./format.ts";
 import { atMost, type Cell, indent, section, table } from "./table.ts";
 

@@ -1,7 +1,7 @@
 import { projectName, whereToFind } from "../../notifier/format.ts";
 import type { Severity } from "../../probes/finding.ts";
 import { plural, shortId } from "../../probes/util/text.ts";
-import type { SessionRow } from "../../store/sessions.ts";
+import type { SessionRow } from "../../store/sql/sessions.ts";
 import { paint } from "../output.ts";
 import { dateTime, modelNow } from "./format.ts";
 import { table } from "./table.ts";

@@ -1,11 +1,11 @@
-import { describeStateSize, type StateSize } from "../../daemon/state-size.ts";
 import type { DaemonStatus } from "../../daemon/status.ts";
 import { describeUnknownRecords } from "../../probes/reports/uncounted.ts";
 import { plural, sanitize, shortId } from "../../probes/util/text.ts";
-import type { SinkRecord } from "../../store/alerts.ts";
-import type { FileProblem } from "../../store/files.ts";
-import type { Mute } from "../../store/mutes.ts";
-import type { UnknownRecord } from "../../store/unknown-records.ts";
+import type { SinkRecord } from "../../store/sql/alerts.ts";
+import type { FileProblem } from "../../store/sql/files.ts";
+import type { Mute } from "../../store/sql/mutes.ts";
+import type { UnknownRecord } from "../../store/sql/unknown-records.ts";
+import { describeStateSize, type StateSize } from "../../store/state-size.ts";
 import { paint } from "../output.ts";
 import { dateTime, place, shortPath } from "./format.ts";
 import { type ListedSession, sessionTable } from "./session-table.ts";

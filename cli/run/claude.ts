@@ -4,13 +4,13 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { parseEditedJson } from "../../daemon/config/json-file.ts";
-import { findPaths } from "../../daemon/config/paths.ts";
-import { readOrEmpty, readText } from "../../daemon/files/text.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { canonicalModel, isAlias } from "../../probes/clients/models.ts";
 import { reasonOf, UserError } from "../../probes/util/errors.ts";
 import { type Json, object, parseJson } from "../../probes/util/json.ts";
+import { readOrEmpty, readText } from "../../store/files/text.ts";
+import { findPaths } from "../../store/paths.ts";
+import { parseEditedJson } from "../../store/settings/json-file.ts";
 import { type ClientCommand, type Redirection, usesOf } from "./arguments.ts";
 
 const OTHER_PROVIDERS = ["BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD"].map(

@@ -3,11 +3,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import { findPaths } from "../../daemon/config/paths.ts";
-import { readText } from "../../daemon/files/text.ts";
 import { codex } from "../../probes/clients/codex/index.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { object } from "../../probes/util/json.ts";
+import { readText } from "../../store/files/text.ts";
+import { findPaths } from "../../store/paths.ts";
 import { type ClientCommand, type Redirection, usesOf } from "./arguments.ts";
 
 const SYSTEM_CONFIG = "/etc/codex/config.toml";

@@ -1,6 +1,5 @@
 /** What `run` knows of the runs so far, and says at the end. It has the same decoder and probes as `scan`. */
 
-import { decodeOptions } from "../../daemon/files/decode-options.ts";
 import { journalLine } from "../../daemon/proxy/journal-writer.ts";
 import { withNotes } from "../../notifier/notices.ts";
 import { displayName } from "../../probes/clients/models.ts";
@@ -13,6 +12,7 @@ import { addFact, type FactTable } from "../../probes/session/merge.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { isPresent, sumOf, unique } from "../../probes/util/collections.ts";
 import { plural } from "../../probes/util/text.ts";
+import { decodeOptions } from "../../store/files/decode-options.ts";
 import type { RefusalLimit } from "./refusal-limit.ts";
 
 const LISTED = 3;

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { readOrEmpty } from "../../daemon/files/text.ts";
+import { readOrEmpty } from "../../store/files/text.ts";
 import type { ClientCommand, Redirection } from "./arguments.ts";
 
 export function redirectScript({ args, env }: ClientCommand): Redirection {

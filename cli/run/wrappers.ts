@@ -8,11 +8,11 @@ import { closeSync, fstatSync, mkdtempSync, openSync, rmSync, writeFileSync } fr
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import which from "which";
-import { readChunks } from "../../daemon/files/bytes.ts";
 import type { WireEntry } from "../../probes/journals/wire-exchange.ts";
 import { LineSplitter } from "../../probes/jsonl/line-splitter.ts";
 import { reasonOf, UserError } from "../../probes/util/errors.ts";
 import { isObject, parseJson } from "../../probes/util/json.ts";
+import { readChunks } from "../../store/files/bytes.ts";
 import { CLIENT_NAMES } from "./arguments.ts";
 
 const OUTER_RUN = "SWAPWATCH_OUTER_RUN";

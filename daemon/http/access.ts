@@ -2,7 +2,7 @@
 
 import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { readOrEmpty } from "../files/text.ts";
+import { readOrEmpty } from "../../store/files/text.ts";
 
 /** The Host check stops DNS rebinding, and the Origin check stops other pages in the browser. */
 export function isLocalRequest(request: IncomingMessage): boolean {

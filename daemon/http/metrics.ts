@@ -5,9 +5,9 @@ import { withoutFolder } from "../../notifier/outbound.ts";
 import { KINDS } from "../../probes/detectors/list.ts";
 import { SEVERITIES } from "../../probes/finding.ts";
 import { EFFECTS } from "../../probes/session/facts.ts";
-import { listMutes } from "../../store/mutes.ts";
-import { readActivity, readCounter } from "../../store/overview.ts";
-import type { Store } from "../../store/store.ts";
+import { listMutes } from "../../store/sql/mutes.ts";
+import { readActivity, readCounter } from "../../store/sql/overview.ts";
+import type { Store } from "../../store/sql/store.ts";
 import type { Sources } from "./api.ts";
 import type { HttpReply } from "./reply.ts";
 

@@ -2,7 +2,7 @@
 
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
-import { explainStoreError, isStoreError } from "../../store/store.ts";
+import { explainStoreError, isStoreError } from "../../store/sql/store.ts";
 import { bearerOf, hasToken, isFromAnotherUser, isLocalRequest } from "./access.ts";
 import { answerAck, answerApi, type Sources } from "./api.ts";
 import type { Changes } from "./changes.ts";

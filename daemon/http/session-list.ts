@@ -7,12 +7,12 @@ import { describeGap } from "../../probes/state/status-segment.ts";
 import { groupBy, isPresent, sumOf } from "../../probes/util/collections.ts";
 import { compareText, isoTime } from "../../probes/util/text.ts";
 import { withAgentName } from "../../probes/wording.ts";
-import { agentLabel } from "../../store/agents.ts";
-import { findAttention, gravestOf, storedState } from "../../store/attention.ts";
-import { findingsOf } from "../../store/findings.ts";
-import { countByFolder, listSessionNames, type SessionName } from "../../store/overview.ts";
-import { type SessionRow, sessionById } from "../../store/sessions.ts";
-import type { Store } from "../../store/store.ts";
+import { agentLabel } from "../../store/sql/agents.ts";
+import { findAttention, gravestOf, storedState } from "../../store/sql/attention.ts";
+import { findingsOf } from "../../store/sql/findings.ts";
+import { countByFolder, listSessionNames, type SessionName } from "../../store/sql/overview.ts";
+import { type SessionRow, sessionById } from "../../store/sql/sessions.ts";
+import type { Store } from "../../store/sql/store.ts";
 
 export interface ListRequest {
   search: string;

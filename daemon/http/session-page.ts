@@ -13,10 +13,10 @@ import { locationOf } from "../../probes/session/location.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { findingStates, sessionState } from "../../probes/state/session-state.ts";
 import { toJson } from "../../probes/util/text.ts";
-import { storedStanding } from "../../store/attention.ts";
-import { hasMoreFactsThan } from "../../store/overview.ts";
-import type { SessionRow } from "../../store/sessions.ts";
-import type { Store } from "../../store/store.ts";
+import { storedStanding } from "../../store/sql/attention.ts";
+import { hasMoreFactsThan } from "../../store/sql/overview.ts";
+import type { SessionRow } from "../../store/sql/sessions.ts";
+import type { Store } from "../../store/sql/store.ts";
 import { loadSession } from "../stored-session.ts";
 import { type CallRequest, selectCalls } from "./call-list.ts";
 

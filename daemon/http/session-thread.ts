@@ -1,7 +1,7 @@
 /** The thread in which a long session's page is written. */
 
 import { parentPort, workerData } from "node:worker_threads";
-import { openStoreToRead } from "../../store/store.ts";
+import { openStoreToRead } from "../../store/sql/store.ts";
 import { writePage } from "./session-page.ts";
 
 const store = openStoreToRead(workerData.state);

@@ -3,9 +3,9 @@
 import { indexPastLimit } from "../../probes/session/agents.ts";
 import { Tag } from "../../probes/session/excerpt.ts";
 import type { Measure } from "../../probes/session/facts.ts";
-import { deepestAgent } from "../../store/agents.ts";
-import type { Store } from "../../store/store.ts";
-import { tagTimes } from "../../store/tags.ts";
+import { deepestAgent } from "../../store/sql/agents.ts";
+import type { Store } from "../../store/sql/store.ts";
+import { tagTimes } from "../../store/sql/tags.ts";
 
 /** More than `count` of a measure. A total may be over the agents that started within a span. */
 export interface AgentLimit {

@@ -6,7 +6,7 @@ import { setTimeout as sleep, setImmediate as yieldToEvents } from "node:timers/
 import type { FSWatcher } from "chokidar";
 import type { Logger } from "pino";
 import { reasonOf } from "../../probes/util/errors.ts";
-import { type FoundFile, foundFile, signatureOf, statIfPresent, walk } from "../files/walk.ts";
+import { type FoundFile, foundFile, signatureOf, statIfPresent, walk } from "../../store/files/walk.ts";
 import { OpenFiles } from "./open-files.ts";
 import { explainWatchError, watchRoot } from "./watcher.ts";
 

@@ -2,10 +2,10 @@
 
 import { type DecodeOptions, type DecoderState, FileDecoder } from "../../probes/jsonl/file-decoder.ts";
 import type { ParseError } from "../../probes/jsonl/record-reader.ts";
+import { addParseError } from "../../probes/jsonl/record-reader.ts";
 import type { Fact } from "../../probes/session/facts.ts";
-import { readRange } from "../files/bytes.ts";
-import { ZstdDecoder } from "../files/zstd.ts";
-import { addParseError } from "../scan/read-input.ts";
+import { readRange } from "../../store/files/bytes.ts";
+import { ZstdDecoder } from "../../store/files/zstd.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 

@@ -3,8 +3,8 @@
 import { isLaunch, Series, Tag, Weight } from "../../probes/session/excerpt.ts";
 import type { Fact } from "../../probes/session/facts.ts";
 import { isPresent } from "../../probes/util/collections.ts";
-import type { FactRow, StoredFacts } from "../../store/facts.ts";
-import { taggedFacts } from "../../store/tags.ts";
+import type { FactRow, StoredFacts } from "../../store/sql/facts.ts";
+import { taggedFacts } from "../../store/sql/tags.ts";
 
 /** How far back in its turn a new trigger is searched for the calls that it may have withdrawn. */
 const LOOK_BACK_MS = 60 * 60 * 1000;

@@ -7,11 +7,11 @@ import { mergeFacts } from "../../probes/session/merge.ts";
 import { assignOwners, canBeCopied } from "../../probes/session/ownership.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { groupBy } from "../../probes/util/collections.ts";
-import { agentSpendOf, setAgentSpend } from "../../store/agents.ts";
-import type { FactRow, StoredFacts } from "../../store/facts.ts";
-import { saveCall } from "../../store/ledger.ts";
-import { markStale, type Staleness } from "../../store/session-updates.ts";
-import { addTag, hasTag, isTagInUse } from "../../store/tags.ts";
+import { agentSpendOf, setAgentSpend } from "../../store/sql/agents.ts";
+import type { FactRow, StoredFacts } from "../../store/sql/facts.ts";
+import { saveCall } from "../../store/sql/ledger.ts";
+import { markStale, type Staleness } from "../../store/sql/session-updates.ts";
+import { addTag, hasTag, isTagInUse } from "../../store/sql/tags.ts";
 import { isNearTrigger } from "./excerpt.ts";
 import { excerptsSuffice, isTrigger } from "./probe-needs.ts";
 

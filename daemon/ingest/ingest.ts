@@ -3,7 +3,10 @@
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { groupBy } from "../../probes/util/collections.ts";
 import { codeOf, reasonOf } from "../../probes/util/errors.ts";
-import { StoredFacts } from "../../store/facts.ts";
+import { decodeOptions } from "../../store/files/decode-options.ts";
+import type { Locate } from "../../store/files/locate-sessions.ts";
+import { type FoundFile, walk } from "../../store/files/walk.ts";
+import { StoredFacts } from "../../store/sql/facts.ts";
 import {
   addProblems,
   addRoot,
@@ -15,8 +18,8 @@ import {
   readingNumber,
   saveFile,
   signaturesFor,
-} from "../../store/files.ts";
-import { savePrunedFile } from "../../store/prune.ts";
+} from "../../store/sql/files.ts";
+import { savePrunedFile } from "../../store/sql/prune.ts";
 import {
   addSessionFile,
   markOutdated,
@@ -24,11 +27,8 @@ import {
   Staleness,
   staleSessions,
   touchSession,
-} from "../../store/session-updates.ts";
-import type { Store } from "../../store/store.ts";
-import { decodeOptions } from "../files/decode-options.ts";
-import type { Locate } from "../files/locate-sessions.ts";
-import { type FoundFile, walk } from "../files/walk.ts";
+} from "../../store/sql/session-updates.ts";
+import type { Store } from "../../store/sql/store.ts";
 import { FactWriter } from "./fact-writer.ts";
 import { inRootSession, linkSessions } from "./lineage.ts";
 import { OldNews } from "./old-news.ts";

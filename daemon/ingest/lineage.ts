@@ -4,9 +4,15 @@ import type { Fact } from "../../probes/session/facts.ts";
 import { canNameSession, modelAtFork, moveFacts } from "../../probes/session/lineage.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { unique } from "../../probes/util/collections.ts";
-import type { StoredFacts } from "../../store/facts.ts";
-import { deleteSession } from "../../store/prune.ts";
-import { copySessionFiles, findSessionId, markStale, Staleness, touchSession } from "../../store/session-updates.ts";
+import type { StoredFacts } from "../../store/sql/facts.ts";
+import { deleteSession } from "../../store/sql/prune.ts";
+import {
+  copySessionFiles,
+  findSessionId,
+  markStale,
+  Staleness,
+  touchSession,
+} from "../../store/sql/session-updates.ts";
 import { FactWriter, ownWeight } from "./fact-writer.ts";
 
 /** The facts of one session, moved to the session that has it as an agent, if one does. */

@@ -1,8 +1,8 @@
 /** Tells records that were copied in from those that were written while the daemon was not looking. */
 
 import { UserError } from "../../probes/util/errors.ts";
-import { readActivity } from "../../store/overview.ts";
-import type { Store } from "../../store/store.ts";
+import { readActivity } from "../../store/sql/overview.ts";
+import type { Store } from "../../store/sql/store.ts";
 
 const HOUR_MS = 3_600_000;
 

@@ -1,7 +1,7 @@
 /** The files that a client may be holding open. macOS reports no change to such a file, so they are polled. */
 
 import { CLIENTS } from "../../probes/clients/list.ts";
-import type { FoundFile } from "../files/walk.ts";
+import type { FoundFile } from "../../store/files/walk.ts";
 
 const MOST_FILES = 64;
 

@@ -1,10 +1,10 @@
 /** Keeps a pruned session out of the store when its files are read again, and lets in what it has done since. */
 
 import { type Fact, isActivity } from "../../probes/session/facts.ts";
-import { isFileInUse } from "../../store/files.ts";
-import { prunedUpTo } from "../../store/prune.ts";
-import { findSessionId } from "../../store/session-updates.ts";
-import type { Store } from "../../store/store.ts";
+import { isFileInUse } from "../../store/sql/files.ts";
+import { prunedUpTo } from "../../store/sql/prune.ts";
+import { findSessionId } from "../../store/sql/session-updates.ts";
+import type { Store } from "../../store/sql/store.ts";
 import type { FilePiece } from "./read-appended.ts";
 
 export function withoutPruned(store: Store, session: string, facts: Fact[]): Fact[] {

@@ -5,12 +5,12 @@ import { closeSync, constants, fstatSync, openSync, type Stats } from "node:fs";
 import { isPluginJournal } from "../../probes/journals/journal.ts";
 import { DECODER_VERSION, type DecodeOptions, FileDecoder } from "../../probes/jsonl/file-decoder.ts";
 import type { ParseError } from "../../probes/jsonl/record-reader.ts";
+import { addParseError } from "../../probes/jsonl/record-reader.ts";
 import type { Fact } from "../../probes/session/facts.ts";
 import { digest } from "../../probes/util/text.ts";
-import { type Cursor, type FileRecord, freshCursor } from "../../store/files.ts";
-import { readChunks, readRange } from "../files/bytes.ts";
-import { signatureOf } from "../files/walk.ts";
-import { addParseError } from "../scan/read-input.ts";
+import { readChunks, readRange } from "../../store/files/bytes.ts";
+import { signatureOf } from "../../store/files/walk.ts";
+import { type Cursor, type FileRecord, freshCursor } from "../../store/sql/files.ts";
 import { CompressedFile } from "./compressed-file.ts";
 
 /** A piece is about this much, so that a long file does not hold up a live one. */

@@ -9,12 +9,13 @@ import type { FactOf, TrackedEvidence } from "../../probes/session/facts.ts";
 import { withoutOutdatedFields } from "../../probes/session/merge.ts";
 import { type ProbeSettings, probeSettingsOf } from "../../probes/settings.ts";
 import { digest } from "../../probes/util/text.ts";
-import { setAgentSpend } from "../../store/agents.ts";
-import type { StoredFacts } from "../../store/facts.ts";
-import { replacedPasses } from "../../store/files.ts";
-import { saveFindings } from "../../store/findings.ts";
-import { deleteCall, saveCall } from "../../store/ledger.ts";
-import { deleteSession } from "../../store/prune.ts";
+import type { Locate } from "../../store/files/locate-sessions.ts";
+import { setAgentSpend } from "../../store/sql/agents.ts";
+import type { StoredFacts } from "../../store/sql/facts.ts";
+import { replacedPasses } from "../../store/sql/files.ts";
+import { saveFindings } from "../../store/sql/findings.ts";
+import { deleteCall, saveCall } from "../../store/sql/ledger.ts";
+import { deleteSession } from "../../store/sql/prune.ts";
 import {
   markFresh,
   markGapsOutdated,
@@ -26,10 +27,9 @@ import {
   saveGap,
   saveLocation,
   staleSessions,
-} from "../../store/session-updates.ts";
-import { isStoreError, type Store } from "../../store/store.ts";
-import { addTag, clearTags } from "../../store/tags.ts";
-import type { Locate } from "../files/locate-sessions.ts";
+} from "../../store/sql/session-updates.ts";
+import { isStoreError, type Store } from "../../store/sql/store.ts";
+import { addTag, clearTags } from "../../store/sql/tags.ts";
 import { SessionEvaluator, WHOLE } from "./evaluate.ts";
 import { ownWeight } from "./fact-writer.ts";
 

@@ -2,8 +2,8 @@
 
 import type { Logger } from "pino";
 import type { ProbeSettings } from "../../probes/settings.ts";
-import { explainStoreError, isCorruption, isStoreError, type Store } from "../../store/store.ts";
-import type { Locate } from "../files/locate-sessions.ts";
+import type { Locate } from "../../store/files/locate-sessions.ts";
+import { explainStoreError, isCorruption, isStoreError, type Store } from "../../store/sql/store.ts";
 import { ChangeDetector } from "./change-detector.ts";
 import { Ingest } from "./ingest.ts";
 

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import { isWatchedFile } from "../../probes/jsonl/file-decoder.ts";
 import { codeOf, reasonOf } from "../../probes/util/errors.ts";
-import { isUnwatched } from "../files/walk.ts";
+import { isUnwatched } from "../../store/files/walk.ts";
 
 export interface WatchListener {
   file(path: string): void;

@@ -4,8 +4,8 @@ import { pipeline, Readable, type Transform } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { checkSize, Unreadable } from "../../probes/journals/wire-reply.ts";
-import type { Chunks } from "../files/bytes.ts";
-import { ZstdDecoder } from "../files/zstd.ts";
+import type { Chunks } from "../../store/files/bytes.ts";
+import { ZstdDecoder } from "../../store/files/zstd.ts";
 
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
 const MAX_UNPACKED_BYTES = 128 * 1024 * 1024;

@@ -4,8 +4,8 @@ import { readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import tls from "node:tls";
 import { unique } from "../../probes/util/collections.ts";
-import { readOrEmpty } from "../files/text.ts";
-import { statIfPresent } from "../files/walk.ts";
+import { readOrEmpty } from "../../store/files/text.ts";
+import { statIfPresent } from "../../store/files/walk.ts";
 
 const FILE_VARIABLES = ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE", "SSL_CERT_FILE"];
 

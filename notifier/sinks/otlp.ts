@@ -2,10 +2,10 @@
 
 import { gzipSync } from "node:zlib";
 import { type Alert, atLeast, type Severity } from "../../probes/finding.ts";
+import type { OtlpSettings } from "../../store/settings/sink-settings.ts";
 import { alertId, isTest, outbound } from "../outbound.ts";
 import { poster } from "../post.ts";
 import type { Heartbeat, Sink } from "../sink.ts";
-import type { OtlpSettings } from "../sink-settings.ts";
 import { readOtlpTarget } from "./otlp-environment.ts";
 
 type Attributes = Record<string, string | number | boolean | null | undefined>;

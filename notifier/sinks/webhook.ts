@@ -3,11 +3,11 @@
 import { createHmac } from "node:crypto";
 import { type Alert, atLeast, type Severity } from "../../probes/finding.ts";
 import { shorten, toJson } from "../../probes/util/text.ts";
+import { type WebhookSettings, webhookName } from "../../store/settings/sink-settings.ts";
 import { composeNotice, type Notice } from "../notices.ts";
 import { alertId, isTest, outbound } from "../outbound.ts";
 import { type Message, poster } from "../post.ts";
 import type { Sink } from "../sink.ts";
-import { type WebhookSettings, webhookName } from "../sink-settings.ts";
 
 function sign(content: string, secret: string): string {
   const key = secret.startsWith("whsec_") ? Buffer.from(secret.slice("whsec_".length), "base64") : secret;

@@ -12,6 +12,20 @@ export interface ParseError {
   lost: "nothing" | "text" | "bytes";
 }
 
+const MAX_ERRORS_LISTED = 100;
+
+/** Past the cap, one error stands for all the rest. */
+export function addParseError(parseErrors: ParseError[], parseError: ParseError): void {
+  const rest = parseErrors[MAX_ERRORS_LISTED];
+  if (!rest)
+    parseErrors.push(
+      parseErrors.length < MAX_ERRORS_LISTED
+        ? parseError
+        : { ...parseError, reason: "this line and later ones have errors too" },
+    );
+  else if (parseError.lost === "bytes") rest.lost = parseError.lost;
+}
+
 export interface RecordListener {
   record(record: Json, line: number): void;
   parseError(parseError: ParseError): void;

@@ -1,4 +1,4 @@
-/** What Node does faster than portable code. The plugin, which has no Node, is built with daemon/plugin/portable.ts. */
+/** What Node does faster than portable code. The plugin, which has no Node, is built with plugin/portable.ts. */
 
 import { hash } from "node:crypto";
 

@@ -1,8 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect } from "vitest";
+import { checkWatches } from "../../cli/setup/machine-checks.ts";
 import { OUT_OF_WATCHES } from "../../daemon/ingest/watcher.ts";
-import { checkWatches } from "../../daemon/setup/machine-checks.ts";
 import { onlyPrograms } from "../support/hooks.ts";
 import { BIN, type Sandbox } from "../support/sandbox.ts";
 import { killService, standInSystemd } from "../support/services.ts";

@@ -2,7 +2,7 @@ import { existsSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { addCounts, countEffects, listCalls } from "../../store/effects.ts";
+import { addCounts, countEffects, listCalls } from "../../store/sql/effects.ts";
 import { recorded, SteppedDaemon } from "../support/pipeline.ts";
 import { BIN, until } from "../support/sandbox.ts";
 import { FABLE, OPUS, REFUND } from "../support/scenarios.ts";

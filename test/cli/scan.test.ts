@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Ajv } from "ajv";
 import { expect } from "vitest";
-import { scan } from "../../daemon/library.ts";
+import { scan } from "../../cli/library.ts";
 import schema from "../../docs/report.schema.json" with { type: "json" };
 import { proportion } from "../../probes/reports/tally.ts";
 import { RUNS } from "../support/pipeline.ts";

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect } from "vitest";
-import { openDatabase } from "../../store/binding.ts";
+import { openDatabase } from "../../store/sql/binding.ts";
 import { REPOSITORY, until } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 import { switched } from "../support/transcript.ts";

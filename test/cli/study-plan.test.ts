@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { scan, verifyManifest, writeManifest } from "../../daemon/library.ts";
+import { scan, verifyManifest, writeManifest } from "../../cli/library.ts";
 import { toLines } from "../support/sandbox.ts";
 import { events, message, REFUSAL, zip } from "../support/saved-runs.ts";
 import { FABLE, OPUS, SONNET } from "../support/scenarios.ts";

@@ -1,6 +1,6 @@
 import { utimesSync } from "node:fs";
 import { expect, vi } from "vitest";
-import { walk } from "../../daemon/files/walk.ts";
+import { walk } from "../../store/files/walk.ts";
 import { SteppedDaemon } from "../support/pipeline.ts";
 import { Rollout } from "../support/rollout.ts";
 import { toLines } from "../support/sandbox.ts";

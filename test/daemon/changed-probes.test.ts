@@ -1,12 +1,12 @@
 /** A probe that is new, corrected or broken, with nothing else changed. */
 
 import { expect, vi } from "vitest";
-import { scan } from "../../daemon/library.ts";
+import { scan } from "../../cli/library.ts";
 import { PROBES } from "../../probes/detectors/list.ts";
 import { modelSwitch } from "../../probes/detectors/model-switch.ts";
 import { statusSegment } from "../../probes/state/status-segment.ts";
-import { findAttention, storedState } from "../../store/attention.ts";
-import { listSessions } from "../../store/sessions.ts";
+import { findAttention, storedState } from "../../store/sql/attention.ts";
+import { listSessions } from "../../store/sql/sessions.ts";
 import { SteppedDaemon } from "../support/pipeline.ts";
 import { reloadedPlugin } from "../support/plugin-client.ts";
 import { PluginSession } from "../support/plugin-session.ts";

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { listSessions } from "../../store/sessions.ts";
+import { listSessions } from "../../store/sql/sessions.ts";
 import { examineAll, SteppedDaemon } from "../support/pipeline.ts";
 import { Rollout } from "../support/rollout.ts";
 import { test } from "../support/test.ts";

@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { WebSocket } from "ws";
-import { openDatabase } from "../../store/binding.ts";
+import { openDatabase } from "../../store/sql/binding.ts";
 import { RUNS, recorded } from "../support/pipeline.ts";
 import { BIN, jsonLines, toLines, until } from "../support/sandbox.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";

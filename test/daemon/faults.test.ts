@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { WebSocket } from "ws";
-import { openDatabase } from "../../store/binding.ts";
+import { openDatabase } from "../../store/sql/binding.ts";
 import { BIN, toLines, until } from "../support/sandbox.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";

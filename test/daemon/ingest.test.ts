@@ -1,9 +1,9 @@
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
-import { StoredFacts } from "../../store/facts.ts";
-import { listProblems } from "../../store/files.ts";
-import { listSessions } from "../../store/sessions.ts";
+import { StoredFacts } from "../../store/sql/facts.ts";
+import { listProblems } from "../../store/sql/files.ts";
+import { listSessions } from "../../store/sql/sessions.ts";
 import { recorded, SteppedDaemon } from "../support/pipeline.ts";
 import { toLines } from "../support/sandbox.ts";
 import { FABLE, OPUS, SONNET } from "../support/scenarios.ts";

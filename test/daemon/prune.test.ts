@@ -1,9 +1,9 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { walk } from "../../daemon/files/walk.ts";
-import { MIGRATIONS } from "../../store/migrations.ts";
-import { openStore } from "../../store/store.ts";
+import { walk } from "../../store/files/walk.ts";
+import { MIGRATIONS } from "../../store/sql/migrations.ts";
+import { openStore } from "../../store/sql/store.ts";
 import { flagged, justNow, strayAgent } from "../support/incidents.ts";
 import { SteppedDaemon } from "../support/pipeline.ts";
 import { Rollout } from "../support/rollout.ts";

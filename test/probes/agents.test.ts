@@ -2,8 +2,8 @@
 
 import { expect } from "vitest";
 import { composeNotice } from "../../notifier/notices.ts";
-import { listLowerBounds } from "../../store/effects.ts";
-import { listSessions } from "../../store/sessions.ts";
+import { listLowerBounds } from "../../store/sql/effects.ts";
+import { listSessions } from "../../store/sql/sessions.ts";
 import { examine, examineAll, SteppedDaemon } from "../support/pipeline.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";

@@ -1,9 +1,9 @@
 import { cpSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { openDatabase } from "../../store/binding.ts";
-import { MIGRATIONS } from "../../store/migrations.ts";
-import { openStore } from "../../store/store.ts";
+import { openDatabase } from "../../store/sql/binding.ts";
+import { MIGRATIONS } from "../../store/sql/migrations.ts";
+import { openStore } from "../../store/sql/store.ts";
 import { REPOSITORY, until } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 import { switched } from "../support/transcript.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import { Author, writeCorpus } from "../../bench/corpus.ts";
-import { keyHash, packFact, unpackFact } from "../../store/fact-packing.ts";
+import { keyHash, packFact, unpackFact } from "../../store/sql/fact-packing.ts";
 import { SteppedDaemon } from "../support/pipeline.ts";
 import { FABLE } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";

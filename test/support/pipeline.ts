@@ -2,18 +2,18 @@
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { walk } from "../../daemon/files/walk.ts";
+import { joinSessions } from "../../cli/scan/join-sessions.ts";
 import { Ingest } from "../../daemon/ingest/ingest.ts";
-import { joinSessions } from "../../daemon/scan/join-sessions.ts";
 import { evaluate } from "../../probes/evaluate.ts";
 import { detailSession } from "../../probes/reports/session-detail.ts";
 import { reportSession } from "../../probes/reports/session-report.ts";
 import { addFact } from "../../probes/session/merge.ts";
 import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
-import { alertsAfter } from "../../store/alerts.ts";
-import { findingsOf } from "../../store/findings.ts";
-import { listSessions } from "../../store/sessions.ts";
-import { openStore, storePath } from "../../store/store.ts";
+import { walk } from "../../store/files/walk.ts";
+import { alertsAfter } from "../../store/sql/alerts.ts";
+import { findingsOf } from "../../store/sql/findings.ts";
+import { listSessions } from "../../store/sql/sessions.ts";
+import { openStore, storePath } from "../../store/sql/store.ts";
 import { REPOSITORY } from "./sandbox.ts";
 import { decode } from "./transcript.ts";
 

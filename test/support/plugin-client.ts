@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { lstat, mkdir, readdir, readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { register } from "../../daemon/plugin/register.ts";
+import { register } from "../../plugin/register.ts";
 import { journalName } from "../../probes/journals/journal.ts";
 import { FABLE } from "./scenarios.ts";
 

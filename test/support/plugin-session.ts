@@ -1,6 +1,6 @@
 /** A made-up session as the plugin sees it, driven by what the client would show it. */
 
-import { LiveSession } from "../../daemon/plugin/live-session.ts";
+import { LiveSession } from "../../plugin/live-session.ts";
 import { ThreadTracker } from "../../probes/clients/claude-code/plugin-events.ts";
 import { describeClaudeCall } from "../../probes/clients/claude-code/tools.ts";
 import { judgeRepeats } from "../../probes/guard/repeats.ts";

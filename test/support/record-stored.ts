@@ -5,7 +5,7 @@
 
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { openDatabase } from "../../store/binding.ts";
+import { openDatabase } from "../../store/sql/binding.ts";
 import { CLAUDE_VERSIONS, runClaude } from "./clients.ts";
 import { startProxyCommand } from "./proxy.ts";
 import { REPOSITORY, Sandbox } from "./sandbox.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect } from "vitest";
-import { openStore } from "../../store/store.ts";
+import { openStore } from "../../store/sql/store.ts";
 import { openBrowser } from "../support/browser.ts";
 import { flagged, justNow, place, placeLive, startWith } from "../support/incidents.ts";
 import { until } from "../support/sandbox.ts";

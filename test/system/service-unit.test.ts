@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { systemdUnit } from "../../daemon/setup/service-files.ts";
+import { systemdUnit } from "../../cli/setup/service-files.ts";
 import { BIN, REPOSITORY } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 

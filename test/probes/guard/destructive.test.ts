@@ -4,9 +4,9 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { SettingsReader } from "../../../daemon/config/last-good.ts";
-import { localPlace } from "../../../daemon/hook/local-place.ts";
+import { localPlace } from "../../../plugin/hook/local-place.ts";
 import { explainCommand } from "../../../probes/guard/explain.ts";
+import { SettingsReader } from "../../../store/settings/last-good.ts";
 import { REPOSITORY } from "../../support/sandbox.ts";
 
 const root = realpathSync(mkdtempSync("/tmp/swapwatch-guard-"));

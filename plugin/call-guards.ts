@@ -1,0 +1,141 @@
+/** A tool call from when it is issued until its result: its journal entries, and the guards' question about it. */
+
+import { agentTypeOf } from "../probes/clients/claude-code/agent-definition.ts";
+import { eventsInResult, resultEvent } from "../probes/clients/claude-code/plugin-events.ts";
+import { describeClaudeCall, shellCommandOf } from "../probes/clients/claude-code/tools.ts";
+import { limitsSpend } from "../probes/guard/agents.ts";
+import { describeWithoutPrefix } from "../probes/guard/destructive.ts";
+import { addWork } from "../probes/guard/earlier-work.ts";
+import { asksAboutCalls, checkCall } from "../probes/guard/list.ts";
+import { MACHINE_USAGE_FILE, readOtherSessions } from "../probes/guard/machine-usage.ts";
+import { wordQuestion } from "../probes/guard/question.ts";
+import type { CallContext } from "../probes/guard/rule.ts";
+import type { CallDescription } from "../probes/session/facts.ts";
+import { type Json, name, text } from "../probes/util/json.ts";
+import type { Faults } from "./faults.ts";
+import type { Host } from "./host.ts";
+import { readDefinedModel } from "./launches.ts";
+import { placeOf } from "./place.ts";
+import type { Recorder } from "./recorder.ts";
+
+interface OpenCall {
+  id: string;
+  agent?: string;
+  tool: string;
+  input: Json;
+  /** The request that it answers, and the model that answered. */
+  request?: string;
+  model?: string;
+  /** Set once it is journalled. */
+  description?: Promise<CallDescription>;
+  question?: Promise<string | undefined>;
+  written?: Promise<void>;
+  allowed?: boolean;
+  /** What it will have made, should it succeed. */
+  made?: string[];
+}
+
+export const UNDECIDED =
+  "swapwatch: The guard failed, and cannot tell whether this call is safe. Answer No to skip it.";
+
+export class CallGuards {
+  /** Only the command hooks' events tell, and an organisation can keep those from a plugin. */
+  bypassesPermissions = true;
+  private readonly open = new Map<string, OpenCall>();
+
+  constructor(
+    private readonly recorder: Recorder,
+    private readonly faults: Faults,
+  ) {}
+
+  /** Returns the model that made the call, where another was requested. */
+  async issued(host: Host, { tool, tool_use_id, agentId, ...input }: Json): Promise<string | undefined> {
+    const [id = "", agent] = [name(tool_use_id), name(agentId)];
+    const request = this.recorder.thread(agent).takeCall(id);
+    const model = request?.served ?? request?.model;
+    const call: OpenCall = { id, agent, tool: name(tool) ?? "unknown", input, request: request?.id, model };
+    this.open.set(id, call);
+    if (model === request?.model) return undefined;
+    await this.record(host, call);
+    return model;
+  }
+
+  /** Never rejects. */
+  async questionAbout(host: Host, callId: unknown): Promise<string | undefined> {
+    const call = this.open.get(name(callId) ?? "");
+    if (!call) return undefined;
+    call.question ??= this.judge(host, call).catch((error: unknown) => {
+      this.faults.say(host, "judge a call", error);
+      return asksAboutCalls(this.recorder.setup) ? UNDECIDED : undefined;
+    });
+    return call.question;
+  }
+
+  /** A call that changes something must be on disk before it runs. The write goes on during the permission check. */
+  async checked(callId: unknown, allowed: boolean): Promise<void> {
+    const call = this.open.get(name(callId) ?? "");
+    if (call) call.allowed = allowed;
+    await call?.written;
+  }
+
+  async ended(host: Host, id: string, outcome: Json): Promise<void> {
+    const call = this.open.get(id);
+    if (!call) return;
+    this.open.delete(id);
+    // One that is turned down sooner gets no permission check.
+    await this.record(host, call);
+    const succeeded = outcome.deny === undefined && outcome.isError !== true;
+    addWork(this.recorder.earlierWork, { made: call.made ?? [], moved: [] }, succeeded);
+    const result = resultEvent(id, call.tool, outcome, call.allowed === true);
+    this.recorder.record(call.agent, result, ...eventsInResult(outcome));
+  }
+
+  private record(host: Host, open: OpenCall): Promise<CallDescription> {
+    const { recorder } = this;
+    const { id, agent, tool, input, model, request } = open;
+    const describe = async (): Promise<CallDescription> => {
+      const rules = recorder.settings.effectRules;
+      const call = describeWithoutPrefix(describeClaudeCall(tool, input, rules), text(input.command), rules);
+      if (call.task) call.defined = await readDefinedModel(host, recorder, agentTypeOf(input.subagent_type));
+      recorder.record(agent, { event: "call", id, model, request, ...call });
+      return call;
+    };
+    open.description ??= describe();
+    return open.description;
+  }
+
+  private async judge(host: Host, open: OpenCall): Promise<string | undefined> {
+    const { recorder } = this;
+    const { id, agent } = open;
+    // Mending the settings ends the questions about them at once.
+    if (recorder.settings.guardFault && asksAboutCalls(recorder.setup)) await recorder.refreshSettings(host);
+    const call = { ...(await this.record(host, open)), id };
+    const rulings = await checkCall(call, this.contextOf(host, open, call), recorder.setup.guards);
+    for (const ruling of rulings)
+      recorder.record(agent, { event: "guard", callId: id, ...ruling, background: recorder.setup.background });
+    if (call.effect !== "read") open.written = recorder.flush();
+    return wordQuestion(rulings);
+  }
+
+  private contextOf(host: Host, open: OpenCall, call: CallDescription): CallContext {
+    const { recorder } = this;
+    const { live, setup, settings, earlierWork } = recorder;
+    const readUsage = (): Promise<string> => host.read(`${setup.state}/${MACHINE_USAGE_FILE}`).catch(() => "");
+    return {
+      settings,
+      command: shellCommandOf(open.tool, open.input),
+      bypassesPermissions: this.bypassesPermissions,
+      session: () => live.evaluate().session,
+      sessionAround: () => live.around(call),
+      sessionOfAgents: () => (limitsSpend(settings) ? live.evaluate().session : live.excerptSession()),
+      otherSessions: async () => readOtherSessions(await readUsage(), recorder.id, Date.now()),
+      place: () => placeOf(host, setup),
+      earlierWork: () => earlierWork,
+      noteWork({ made, moved }) {
+        open.made = made;
+        addWork(earlierWork, { made: [], moved }, false);
+        if (moved.length > 0) recorder.record(undefined, { event: "work", id: open.id, moved });
+      },
+    };
+  }
+}
