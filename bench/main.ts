@@ -1,18 +1,22 @@
-/** `npm run bench [-- NAME...]`. Linux only: memory and CPU time come from /proc. */
+/** `npm run bench [-- NAME... --history FOLDER]`. Linux only: memory and CPU time come from /proc. */
 
 import { availableParallelism, cpus } from "node:os";
+import { parseArgs } from "node:util";
 import { benchBacklog } from "./backlog.ts";
 import { benchFiles, benchTurns, startBackfill } from "./daemon.ts";
 import { benchGrowth } from "./growth.ts";
 import { benchHook } from "./hook.ts";
 import { inSandbox } from "./measure.ts";
 import { benchPlugin } from "./plugin.ts";
+import { benchPluginAgents } from "./plugin-agents.ts";
 import { benchProxy } from "./proxy.ts";
 import { benchQueries } from "./queries.ts";
 import { benchScan } from "./scan.ts";
 
+const { positionals, values } = parseArgs({ allowPositionals: true, options: { history: { type: "string" } } });
+
 const BENCHMARKS: Record<string, () => Promise<string[]>> = {
-  scan: benchScan,
+  scan: () => benchScan(values.history),
   files: benchFiles,
   backlog: benchBacklog,
   turns: benchTurns,
@@ -20,10 +24,11 @@ const BENCHMARKS: Record<string, () => Promise<string[]>> = {
   queries: benchQueries,
   hook: benchHook,
   plugin: benchPlugin,
+  "plugin-agents": benchPluginAgents,
   proxy: () => inSandbox((box) => benchProxy(() => startBackfill(box))),
 };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const names = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
 for (const name of names) {
   const benchmark = BENCHMARKS[name];

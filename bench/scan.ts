@@ -1,6 +1,10 @@
 /** `scan` and `effects` beside ccusage, which reads the same files for their token counts. */
 
+import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { sumOf } from "../probes/util/collections.ts";
+import { size } from "../probes/util/text.ts";
+import { walk } from "../store/files/walk.ts";
 import { installPackage } from "../test/support/clients.ts";
 import type { Sandbox } from "../test/support/sandbox.ts";
 import {
@@ -26,9 +30,15 @@ function ccusage(box: Sandbox): Timed {
   };
 }
 
-async function measure(box: Sandbox): Promise<string[]> {
-  const { files, calls } = writeTypicalHistory(box.projects, MEGABYTES);
-  const name = `${MEGABYTES} MB (${files} files, ${calls} calls)`;
+function fillHistory(box: Sandbox, folder: string | undefined): string {
+  if (folder) cpSync(folder, box.projects, { recursive: true });
+  else writeTypicalHistory(box.projects, MEGABYTES);
+  const files = [...walk(box.projects)];
+  return `${size(sumOf(files, (file) => file.size))} in ${files.length} files`;
+}
+
+async function measure(box: Sandbox, folder: string | undefined): Promise<string[]> {
+  const name = fillHistory(box, folder);
   const [scan = 0, peer = 0] = timeCommands(box, [swapwatch("scan", "--json", box.projects), ccusage(box)], 9);
 
   const start = performance.now();
@@ -45,6 +55,7 @@ async function measure(box: Sandbox): Promise<string[]> {
   ];
 }
 
-export function benchScan(): Promise<string[]> {
-  return inSandbox(measure);
+/** `folder` holds projects of Claude Code's. Without it, a history is made up. */
+export function benchScan(folder?: string): Promise<string[]> {
+  return inSandbox((box) => measure(box, folder));
 }

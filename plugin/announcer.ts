@@ -13,8 +13,8 @@ import type { LiveSession } from "./live-session.ts";
 /** A burst of launches makes one notice. */
 export const ANNOUNCE_DELAY_MS = 300;
 
-/** Evaluating a long session again for what is routine takes a hundredth of the time. */
-const PAUSE_PER_WORK = 100;
+/** A fact takes about a hundredth of this to evaluate, so that is the share of the time that routine changes get. */
+const PAUSE_PER_FACT_MS = 1;
 
 export class Announcer {
   isOver = false;
@@ -67,9 +67,8 @@ export class Announcer {
     const { host, live } = this;
     if (this.isOver || this.revision.whole === live.revision.whole) return;
     this.revision = { ...live.revision };
-    const startedAt = performance.now();
     const [evaluation, state] = [live.evaluate(), this.state];
-    this.restsUntil = performance.now() + (performance.now() - startedAt) * PAUSE_PER_WORK;
+    this.restsUntil = performance.now() + live.size * PAUSE_PER_FACT_MS;
     const status = statusSegment(state);
     this.hasWarned = status !== "" || evaluation.findings.some(({ severity }) => severity !== "info");
     if (status !== this.status) host.status(status ? `${status} · /swapwatch` : undefined);

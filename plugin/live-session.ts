@@ -58,6 +58,11 @@ export class LiveSession {
     this.context = { file: "journal", rules: [], state: { latest: 0 }, listener };
   }
 
+  /** In facts. */
+  get size(): number {
+    return this.facts.size;
+  }
+
   useSettings(settings: ProbeSettings): void {
     if (settings !== this.settings) this.noteChange(true);
     this.settings = settings;

@@ -75,7 +75,7 @@ export class Pane {
     return column([
       line(headline, { bold: true }),
       ...models.map((words) => line(words)),
-      ...section("Agents and jobs", extras.map(drawExtra)),
+      ...section("Extras", extras.map(drawExtra)),
       ...section(
         "Calls",
         calls.map((words) => line(words)),
