@@ -100,3 +100,7 @@ export function wordLimit({ scope, measure, limit }: { scope: string; measure: M
   };
   return `the ${scope}'s budget of ${amounts[measure]}`;
 }
+
+export function describeGap(gap: string): string {
+  return `Some findings may be missing, as ${gap}.`;
+}

@@ -106,3 +106,7 @@ test("a migration calls no code that may change", () => {
     [],
   ]);
 });
+
+test("the page's bundle asks for none of Node's modules", () => {
+  expect(readFileSync(join(REPOSITORY, "dist/dashboard/app.js"), "utf8").match(/"node:\w+"/g)).toBeNull();
+});

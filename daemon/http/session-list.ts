@@ -3,10 +3,9 @@
 import type { SessionList, SessionSummary } from "../../notifier/dashboard/shapes.ts";
 import { projectName, sessionTitle } from "../../notifier/format.ts";
 import { type Finding, SEVERITIES } from "../../probes/finding.ts";
-import { describeGap } from "../../probes/state/status-segment.ts";
 import { groupBy, isPresent, sumOf } from "../../probes/util/collections.ts";
 import { compareText, isoTime } from "../../probes/util/text.ts";
-import { withAgentName } from "../../probes/wording.ts";
+import { describeGap, withAgentName } from "../../probes/wording.ts";
 import { agentLabel } from "../../store/sql/agents.ts";
 import { findAttention, gravestOf, storedState } from "../../store/sql/attention.ts";
 import { findingsOf } from "../../store/sql/findings.ts";

@@ -1,8 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { SEVERITIES } from "../../probes/finding.ts";
-import { describeGap } from "../../probes/state/status-segment.ts";
 import { plural } from "../../probes/util/text.ts";
-import { withAgentName } from "../../probes/wording.ts";
+import { describeGap, withAgentName } from "../../probes/wording.ts";
 import { describeAnswers, price, sessionTitle } from "../format.ts";
 import { Acknowledge } from "./acknowledge.tsx";
 import { dayAndTime, known, type Names, namesIn } from "./format.ts";

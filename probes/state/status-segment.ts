@@ -5,10 +5,6 @@ import { sanitize } from "../util/text.ts";
 import { modelNow } from "../wording.ts";
 import type { SessionState } from "./session-state.ts";
 
-export function describeGap(gap: string): string {
-  return `Some findings may be missing, as ${gap}.`;
-}
-
 export function wordGap(gap: string): string {
   return `swapwatch: ${gap}, run "swapwatch doctor"`;
 }
