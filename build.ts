@@ -7,6 +7,7 @@ import { resolve } from "node:path";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import manifest from "./package.json" with { type: "json" };
 import { pluginManifest } from "./plugin/options.ts";
+import { DEFAULT_GUARDS } from "./probes/guard/list.ts";
 
 /** Native, or seldom needed. Every other dependency starts sooner from the command's bundle than from its own files. */
 const UNBUNDLED = ["better-sqlite3*", "acorn", "picomatch", "string-width", "tar-stream", "yauzl"];
@@ -191,7 +192,7 @@ await build({
 mkdirSync("dist/plugin/.claude-plugin");
 writeJson(
   "dist/plugin/.claude-plugin/plugin.json",
-  pluginManifest(manifest.version, { state: "", settings: "", guards: [] }),
+  pluginManifest(manifest.version, { state: "", settings: "", guards: DEFAULT_GUARDS }),
 );
 writeJson("dist/plugin/hooks/hooks.json", { modules: ["./register.js"] });
 

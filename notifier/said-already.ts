@@ -5,8 +5,10 @@ import type { Alert } from "../probes/finding.ts";
 const REMEMBERED = 5000;
 
 function gistOf({ finding }: Alert): string {
-  const { severity, summary, category } = finding;
-  return `${severity} ${category ? summary.replace(` (${category})`, "") : summary}`;
+  const { severity, summary, category, count } = finding;
+  const words = category ? summary.replace(` (${category})`, "") : summary;
+  // What it counts has alerts of its own.
+  return `${severity} ${count === undefined ? words : words.replace(`${count}`, "")}`;
 }
 
 export class SaidAlready {

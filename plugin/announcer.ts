@@ -2,6 +2,8 @@
 
 import { describeFindings } from "../notifier/notices.ts";
 import { wordSwitchBack } from "../notifier/switch-back.ts";
+import { probeOf } from "../probes/detectors/list.ts";
+import type { Finding } from "../probes/finding.ts";
 import { detailSession } from "../probes/reports/session-detail.ts";
 import { reportSession } from "../probes/reports/session-report.ts";
 import { isSwitchBack } from "../probes/session/model-state.ts";
@@ -16,6 +18,14 @@ export const ANNOUNCE_DELAY_MS = 300;
 /** A fact takes about a hundredth of this to evaluate, so that is the share of the time that routine changes get. */
 const PAUSE_PER_FACT_MS = 1;
 
+/** An incident is over once it is acknowledged, or has brought nothing new for this long. */
+const INCIDENT_MS = 30 * 60 * 1000;
+
+/** Findings with one topic say much the same. */
+function topicOf({ kind, agentId, cause, to }: Finding): string {
+  return [kind, agentId === null, cause, to].join();
+}
+
 export class Announcer {
   isOver = false;
   /** For the pane, once it is open. */
@@ -29,6 +39,9 @@ export class Announcer {
   private troubles: string[] = [];
   private status = "";
   private switchesSeen = 0;
+  /** What the present incident has put into the conversation. More of the same only updates the status line. */
+  private readonly said = new Set<string>();
+  private newsAt = -Infinity;
 
   constructor(
     private readonly host: Host,
@@ -75,19 +88,33 @@ export class Announcer {
     this.status = status;
     this.onChange?.();
 
-    const news = state.open.filter(({ id }) => !this.announced.has(id));
-    for (const { id } of news) this.announced.add(id);
+    const fresh = state.open.filter(({ id }) => !this.announced.has(id));
+    for (const { id } of fresh) this.announced.add(id);
+    const news = fresh.filter(({ kind }) => probeOf(kind)?.about !== "guards");
     const { switches } = evaluation.session.main.history;
     const isBack = switches.slice(this.switchesSeen).some((change) => isSwitchBack(change, evaluation.session));
     this.switchesSeen = switches.length;
     if (quietly) return;
-    if (news.length > 0) {
-      const lines = describeFindings(news, state.agents);
-      const words = lines.map((line) => (/[.:]$/.test(line) ? line : `${line}.`)).join(" ");
-      host.log(`${words} More: /swapwatch`);
-      host.notify("swapwatch", words).catch(() => {});
-    }
-    if (isBack) host.log(this.wordSwitchBack());
+    if (news.length > 0) this.tell(news, state);
+    if (isBack && !this.said.has("switch back")) host.log(this.wordSwitchBack());
+    if (isBack) this.said.add("switch back");
+  }
+
+  private tell(news: Finding[], { agents }: SessionState): void {
+    const { host, said } = this;
+    const { facts } = this.live.evaluate().session.main;
+    const acknowledgedAt = facts.findLast(({ kind }) => kind === "ack")?.order ?? -Infinity;
+    if (this.newsAt < Math.max(acknowledgedAt, Date.now() - INCIDENT_MS)) said.clear();
+    this.newsAt = Date.now();
+    const word = (findings: Finding[]): string =>
+      describeFindings(findings, agents)
+        .map((line) => (/[.:]$/.test(line) ? line : `${line}.`))
+        .join(" ");
+    const unsaid = news.filter((finding) => !said.has(topicOf(finding)));
+    for (const finding of unsaid) said.add(topicOf(finding));
+    if (unsaid.length === 0) return host.toast(word(news));
+    host.log(`${word(unsaid)} More: /swapwatch`);
+    host.notify("swapwatch", word(unsaid)).catch(() => {});
   }
 
   private wordSwitchBack(): string {

@@ -8,12 +8,13 @@ import { describeWithoutPrefix } from "../probes/guard/destructive.ts";
 import { addWork } from "../probes/guard/earlier-work.ts";
 import { asksAboutCalls, checkCall } from "../probes/guard/list.ts";
 import { MACHINE_USAGE_FILE, readOtherSessions } from "../probes/guard/machine-usage.ts";
-import { wordQuestion } from "../probes/guard/question.ts";
+import { objectionIn, type Verdict } from "../probes/guard/question.ts";
 import type { CallContext } from "../probes/guard/rule.ts";
 import type { CallDescription } from "../probes/session/facts.ts";
 import { type Json, name, text } from "../probes/util/json.ts";
 import type { Faults } from "./faults.ts";
-import type { Host } from "./host.ts";
+import { Forks } from "./forks.ts";
+import { type Host, waitWhile } from "./host.ts";
 import { readDefinedModel } from "./launches.ts";
 import { placeOf } from "./place.ts";
 import type { Recorder } from "./recorder.ts";
@@ -28,25 +29,33 @@ interface OpenCall {
   model?: string;
   /** Set once it is journalled. */
   description?: Promise<CallDescription>;
-  question?: Promise<string | undefined>;
+  objection?: Promise<Verdict | undefined>;
   written?: Promise<void>;
   allowed?: boolean;
   /** What it will have made, should it succeed. */
   made?: string[];
+  /** The agent that it launched. */
+  launched?: string;
+  wasAwaited?: boolean;
 }
 
-export const UNDECIDED =
-  "swapwatch: The guard failed, and cannot tell whether this call is safe. Answer No to skip it.";
+export const UNDECIDED: Verdict = {
+  decision: "ask",
+  reason: "swapwatch: The guard failed, and cannot tell whether this call is safe. Answer No to skip it.",
+};
 
 export class CallGuards {
   /** Only the command hooks' events tell, and an organisation can keep those from a plugin. */
   bypassesPermissions = true;
+  readonly forks: Forks;
   private readonly open = new Map<string, OpenCall>();
 
   constructor(
     private readonly recorder: Recorder,
     private readonly faults: Faults,
-  ) {}
+  ) {
+    this.forks = new Forks(recorder, faults);
+  }
 
   /** Returns the model that made the call, where another was requested. */
   async issued(host: Host, { tool, tool_use_id, agentId, ...input }: Json): Promise<string | undefined> {
@@ -55,27 +64,36 @@ export class CallGuards {
     const model = request?.served ?? request?.model;
     const call: OpenCall = { id, agent, tool: name(tool) ?? "unknown", input, request: request?.id, model };
     this.open.set(id, call);
+    if (this.recorder.setup.guards.includes("repeats")) {
+      await this.awaitWithdrawn(host, call);
+      await this.awaitLaunch(host, call);
+    }
     if (model === request?.model) return undefined;
     await this.record(host, call);
     return model;
   }
 
+  launched(callId: unknown, agent: string): void {
+    const call = this.open.get(name(callId) ?? "");
+    if (call) call.launched = agent;
+  }
+
   /** Never rejects. */
-  async questionAbout(host: Host, callId: unknown): Promise<string | undefined> {
+  async objectionTo(host: Host, callId: unknown): Promise<Verdict | undefined> {
     const call = this.open.get(name(callId) ?? "");
     if (!call) return undefined;
-    call.question ??= this.judge(host, call).catch((error: unknown) => {
+    call.objection ??= this.judge(host, call).catch((error: unknown) => {
       this.faults.say(host, "judge a call", error);
       return asksAboutCalls(this.recorder.setup) ? UNDECIDED : undefined;
     });
-    return call.question;
+    return call.objection;
   }
 
   /** A call that changes something must be on disk before it runs. The write goes on during the permission check. */
-  async checked(callId: unknown, allowed: boolean): Promise<void> {
+  async checked(host: Host, callId: unknown, allowed: boolean): Promise<void> {
     const call = this.open.get(name(callId) ?? "");
-    if (call) call.allowed = allowed;
     await call?.written;
+    if (call) call.allowed = allowed && !host.isAborted();
   }
 
   async ended(host: Host, id: string, outcome: Json): Promise<void> {
@@ -88,6 +106,32 @@ export class CallGuards {
     addWork(this.recorder.earlierWork, { made: call.made ?? [], moved: [] }, succeeded);
     const result = resultEvent(id, call.tool, outcome, call.allowed === true);
     this.recorder.record(call.agent, result, ...eventsInResult(outcome));
+  }
+
+  /** The client is still stopping the calls of the response that it withdrew. How they end decides what is a repeat. */
+  private async awaitWithdrawn(host: Host, { agent, request }: OpenCall): Promise<void> {
+    const earlier = [...this.open.values()].filter(
+      (it) => it.agent === agent && it.allowed && it.request && request && it.request !== request && !it.wasAwaited,
+    );
+    await waitWhile(host, () => earlier.some(({ id }) => this.open.has(id)));
+    for (const call of earlier) call.wasAwaited = true;
+  }
+
+  /**
+   * A withdrawal kills a foreground agent, and nobody can tell whether a call that it had under way took effect.
+   * So where one is likely, its first change waits a few seconds for the response that launched it to end.
+   */
+  private async awaitLaunch(host: Host, call: OpenCall): Promise<void> {
+    const { recorder } = this;
+    if (!call.agent) return;
+    const launch = [...this.open.values()].find(({ launched }) => launched === call.agent);
+    const isInDoubt = (): boolean =>
+      launch?.launched !== undefined &&
+      this.open.has(launch.id) &&
+      recorder.thread(launch.agent).mayWithdraw(launch.request);
+    if (!launch || !isInDoubt() || (await this.record(host, call)).effect === "read") return;
+    await waitWhile(host, isInDoubt);
+    launch.launched = undefined;
   }
 
   private record(host: Host, open: OpenCall): Promise<CallDescription> {
@@ -104,17 +148,18 @@ export class CallGuards {
     return open.description;
   }
 
-  private async judge(host: Host, open: OpenCall): Promise<string | undefined> {
+  private async judge(host: Host, open: OpenCall): Promise<Verdict | undefined> {
     const { recorder } = this;
     const { id, agent } = open;
     // Mending the settings ends the questions about them at once.
     if (recorder.settings.guardFault && asksAboutCalls(recorder.setup)) await recorder.refreshSettings(host);
     const call = { ...(await this.record(host, open)), id };
+    if (call.effect !== "read") await this.forks.known;
     const rulings = await checkCall(call, this.contextOf(host, open, call), recorder.setup.guards);
     for (const ruling of rulings)
       recorder.record(agent, { event: "guard", callId: id, ...ruling, background: recorder.setup.background });
     if (call.effect !== "read") open.written = recorder.flush();
-    return wordQuestion(rulings);
+    return objectionIn(rulings);
   }
 
   private contextOf(host: Host, open: OpenCall, call: CallDescription): CallContext {
@@ -125,6 +170,7 @@ export class CallGuards {
       settings,
       command: shellCommandOf(open.tool, open.input),
       bypassesPermissions: this.bypassesPermissions,
+      isHeadless: async () => !(await host.hasScreen()),
       session: () => live.evaluate().session,
       sessionAround: () => live.around(call),
       sessionOfAgents: () => (limitsSpend(settings) ? live.evaluate().session : live.excerptSession()),

@@ -15,7 +15,8 @@ export interface Client {
   };
   process: { run(argv: string[], options: Json): Promise<{ exitCode: number; stdout: string }> };
   env: { get(name: string): Promise<string | undefined>; set(name: string, value: string): Promise<unknown> };
-  settings: { read(): Promise<Json> };
+  settings: { read(which?: Json): Promise<Json> };
+  prompt: { fill(input: Json): Promise<{ isFilled: boolean }> };
   session: {
     id(): Promise<string>;
     version(): Promise<{ version: string }>;
@@ -34,6 +35,7 @@ export interface Client {
   command: { register(command: Json): Promise<unknown> };
   ui: {
     log(line: string): void;
+    toast(line: string, options: Json): void;
     status(line: string | undefined): void;
     notify(body: string, options: Json): Promise<unknown>;
     ask(question: string, options: Json): Promise<string>;
@@ -48,6 +50,7 @@ export interface Next<Result> {
   (event: Json): Result;
   origin: { plugin: string };
   budget: { remainingMs: number };
+  signal: AbortSignal;
 }
 
 type Hook = ($: Client, event: Json, next: Next<Promise<Json>>) => unknown;

@@ -2,8 +2,9 @@
 
 import { reasonOf } from "../probes/util/errors.ts";
 import { toLabel, withoutTags } from "../probes/util/text.ts";
+import { keepExtra, safeToStop, stopExtra } from "./extras.ts";
 import type { Host } from "./host.ts";
-import { acknowledge, keepExtra, prepareHandover, readIncident, safeToStop, stopExtra, undo } from "./incident.ts";
+import { acknowledge, prepareHandover, readIncident, undo } from "./incident.ts";
 import type { Observer } from "./observer.ts";
 import type { Pane } from "./pane.ts";
 
@@ -11,7 +12,7 @@ const USAGE = "/swapwatch stop [ID], keep [ID], ack, undo or handover. With no I
 
 async function actOnExtras(host: Host, observer: Observer, verb: "stop" | "keep", wanted?: string): Promise<string[]> {
   const incident = await readIncident(host, observer);
-  const extras = (verb === "stop" && !wanted ? safeToStop(incident) : incident.extras)
+  const extras = (verb === "stop" && !wanted ? safeToStop(incident.extras) : incident.extras)
     .filter(({ isLive, kind }) => (verb === "stop" ? isLive : kind === "agent"))
     .filter(({ id, isOpen }) => (wanted ? id.startsWith(wanted) : isOpen));
   if (extras.length === 0) return [`There is no extra ${wanted ? `"${toLabel(wanted)}" ` : ""}to ${verb}.`];

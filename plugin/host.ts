@@ -31,6 +31,8 @@ export interface Host extends Files {
   /** The main thread's context window, in tokens. */
   window(): Promise<unknown>;
   clientSettings(): Promise<Json>;
+  /** Only those from the command line, or from the program that drives the session. */
+  flagSettings(): Promise<Json>;
   sessionId(): Promise<string>;
   /** How many the conversation holds. */
   prompts(): Promise<number>;
@@ -43,18 +45,28 @@ export interface Host extends Files {
   tellAgent(agentId: string, note: string): Promise<unknown>;
   /** How much longer the client lets the present hook run, in milliseconds. */
   timeLeft(): number;
+  /** The client has given up on the present hook's event. */
+  isAborted(): boolean;
   after(milliseconds: number, work: () => void): void;
   /** A line in the session, which the model does not see. */
   log(line: string): void;
+  /** Shown for a few seconds. */
+  toast(line: string): void;
   status(line: string | undefined): void;
   notify(title: string, body: string): Promise<unknown>;
   /** Rejects when the question is dismissed, or nobody can answer. */
   ask(question: string, answers: string[]): Promise<string>;
+  /** Adds to what the operator is typing. */
+  fillPrompt(text: string): Promise<{ isFilled: boolean }>;
   copy(content: string): Promise<{ isCopied: boolean }>;
   hasScreen(): Promise<boolean>;
   openPane(rows: number): Promise<{ isPlaced: boolean }>;
   redraw(): void;
 }
+
+/** The client skips a hook that runs out of time, and goes on. A question of the hook's own costs it none. */
+export const SPARE_MS = 3000;
+const LOOK_AGAIN_MS = 50;
 
 export function delay(host: Host, milliseconds: number): Promise<void> {
   return new Promise((resolve) => host.after(milliseconds, resolve));
@@ -63,4 +75,9 @@ export function delay(host: Host, milliseconds: number): Promise<void> {
 /** For one of `agents()`. */
 export function isLive({ status }: Json): boolean {
   return ["pending", "running", "waiting", "idle"].includes(String(status));
+}
+
+/** For as long as the present hook can afford. */
+export async function waitWhile(host: Host, holds: () => boolean): Promise<void> {
+  while (holds() && !host.isAborted() && host.timeLeft() > SPARE_MS) await delay(host, LOOK_AGAIN_MS);
 }

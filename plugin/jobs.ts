@@ -1,4 +1,4 @@
-/** The background commands and scheduled jobs that the session has started, and that have not ended. */
+/** The background commands, workflows and scheduled jobs that the session has started, and that have not ended. */
 
 import { tasksEndedIn } from "../probes/clients/claude-code/agent-rows.ts";
 import { type Json, name, object, objects } from "../probes/util/json.ts";
@@ -6,7 +6,7 @@ import type { Host } from "./host.ts";
 
 export interface Job {
   id: string;
-  kind: "command" | "schedule";
+  kind: "command" | "schedule" | "workflow";
 }
 
 export class Jobs {
@@ -19,8 +19,9 @@ export class Jobs {
 
   takeResult(callId: string, tool: string, result: Json): void {
     const command = name(result.backgroundTaskId ?? (tool === "Monitor" ? result.taskId : undefined));
-    const schedule = name(result.id);
+    const [schedule, workflow] = [name(result.id), name(result.taskId)];
     if (command) this.jobs.set(callId, { id: command, kind: "command" });
+    else if (tool === "Workflow" && workflow) this.jobs.set(callId, { id: workflow, kind: "workflow" });
     else if (tool === "CronCreate" && schedule) this.jobs.set(callId, { id: schedule, kind: "schedule" });
     else if (tool === "TaskStop") this.end(({ id }) => id === result.task_id);
   }

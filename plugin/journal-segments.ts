@@ -27,7 +27,17 @@ export class JournalSegments {
     this.temporary = `${this.pathOf(0)}.${crypto.randomUUID()}.tmp`;
   }
 
-  /** A segment that an earlier process wrote. Undefined past the last. */
+  /** What earlier processes wrote. `inTime` limits the wait for each segment. */
+  async readAll(inTime: <Value>(reading: Promise<Value>) => Promise<Value>): Promise<Json[]> {
+    const segments: Json[][] = [];
+    for (;;) {
+      const entries = await inTime(this.read(segments.length + 1));
+      if (!entries) return segments.flat();
+      segments.push(entries);
+    }
+  }
+
+  /** Undefined past the last segment. */
   async read(number: number): Promise<Json[] | undefined> {
     if (!(await this.files.exists(this.pathOf(number)))) return undefined;
     return (await this.files.read(this.pathOf(number))).split("\n").map(parseJson).filter(isObject);

@@ -46,6 +46,7 @@ export class LiveSession {
   private readonly threads = new Map<string | null, ThreadPosition>();
   private readonly byWork = new Map<string, string[]>();
   private readonly context: FileContext;
+  private readonly parents: LiveSession[] = [];
   private lines = 0;
   private evaluated?: { revision: number; evaluation: Evaluation };
   private built?: { revision: LiveSession["revision"]; session: Session };
@@ -98,11 +99,21 @@ export class LiveSession {
   /** The excerpt with the calls that this one may repeat. Undefined when there are none. */
   around(call: CallDescription): Session | undefined {
     const alike = this.alike(call);
-    if (!this.hasIncident || alike.length < 2) return undefined;
-    const session = buildSession(this.id, this.select(new Set([...this.excerpt, ...alike])), this.settings, false);
+    const inherited = this.parents
+      .filter((parent) => parent.alike(call).some((key) => parent.excerpt.has(key)))
+      .flatMap((parent) => parent.select(new Set([...parent.excerpt, ...parent.alike(call)])))
+      .filter(({ key }) => !this.facts.has(key));
+    if (inherited.length === 0 && (!this.hasIncident || alike.length < 2)) return undefined;
+    const facts = [...inherited, ...this.select(new Set([...this.excerpt, ...alike]))];
+    const session = buildSession(this.id, facts, this.settings, false);
     // A repeat stays, with what it repeats, so that a later run is not taken for it.
     if (session.repeats.size > 0) for (const key of alike) this.excerpt.add(key);
     return session;
+  }
+
+  /** From a session that this one was forked from. Only the guard sees it, as its findings are that session's. */
+  inherit(parent: LiveSession): void {
+    if (parent.hasIncident) this.parents.push(parent);
   }
 
   private dropRequest(id: string | null): void {
@@ -149,6 +160,8 @@ export class LiveSession {
       for (const key of [thread.latest?.key ?? fact.key, ...thread.calls]) this.excerpt.add(key);
     }
     if (!ROUTINE_KINDS.has(fact.kind) || recordsInterruption(fact)) this.notableAt = given.order;
+    // A guard's ruling says nothing of whether the call then ran.
+    if (fact.kind === "guard" && fact.rule !== "switch") this.excerpt.add(`call:${fact.callId}`);
     // Any other call is in the excerpt because something is wrong with it.
     const isNotable = given.order - this.notableAt < UNFOLDING_MS || (fact.kind === "call" && !fact.task);
     if (this.excerpt.has(fact.key)) this.noteChange(isNotable);
@@ -172,7 +185,7 @@ export class LiveSession {
     thread.calls.push(call.key);
     // A call can start after its response has been refused or withdrawn.
     const isLate = thread.latest?.refused || (call.responseId !== undefined && call.responseId !== thread.latest?.id);
-    if (call.task || isLate) this.excerpt.add(call.key);
+    if (call.task || call.isWorkflow || isLate) this.excerpt.add(call.key);
     // It may be a repeat, which is news.
     else if (this.hasIncident && this.alike(call).some((key) => this.excerpt.has(key))) this.noteChange(true);
     for (const work of workKeys(call)) {

@@ -3,9 +3,8 @@
 import { readHookInput, type WindowEvent, windowEvent } from "../probes/clients/claude-code/hooks.ts";
 import { overrideEvent, promptAuthorOf, spawnEvent } from "../probes/clients/claude-code/plugin-events.ts";
 import { canonicalModel } from "../probes/clients/models.ts";
-import { noteFor } from "../probes/guard/note.ts";
 import type { PromptInfo } from "../probes/session/facts.ts";
-import { isPresent } from "../probes/util/collections.ts";
+import { wordRecap } from "../probes/state/recap.ts";
 import { amount, contentText, flag, type Json, name, object, text } from "../probes/util/json.ts";
 import { ANNOUNCE_DELAY_MS, Announcer } from "./announcer.ts";
 import { CallGuards } from "./call-guards.ts";
@@ -14,6 +13,8 @@ import { DaemonWatch } from "./daemon-watch.ts";
 import type { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
 import { Jobs } from "./jobs.ts";
+import { ModelNotes } from "./model-notes.ts";
+import { OperatorChoices } from "./operator-choices.ts";
 import type { Recorder } from "./recorder.ts";
 import { SwitchGuard } from "./switch-guard.ts";
 
@@ -24,20 +25,15 @@ export class Observer {
   private readonly daemon: DaemonWatch;
   private readonly children: ChildSessions;
   private readonly switchGuard: SwitchGuard;
-  /** What each thread has last been told. */
-  private readonly notes = new Map<string | undefined, { text?: string; revision: number }>();
+  private readonly notes: ModelNotes;
+  private readonly choices: OperatorChoices;
+  private readonly startedAt = Date.now();
   /** Why the guard stopped each thread's present turn. */
   private readonly stops = new Map<string | undefined, string>();
-  private readonly parents = new Map<string, string | undefined>();
-  /** A stopped agent leaves its parent an empty report. These have yet to be explained. */
-  private readonly unexplained = new Map<string, string>();
   private turnId?: string;
   /** The author of a prompt that waits for its turn. Null once the coming turn's prompt is journalled. */
   private nextPrompt: PromptInfo["by"] | null = "client";
-  /** What `/model` showed at the last look. A fallback can change it too. */
-  private shownModel?: string;
   private window?: WindowEvent;
-  private hasFallenBack = false;
   private isAnnouncementDue = false;
 
   constructor(
@@ -47,18 +43,22 @@ export class Observer {
   ) {
     this.switchGuard = new SwitchGuard(recorder, faults);
     this.calls = new CallGuards(recorder, faults);
+    this.notes = new ModelNotes(recorder);
+    this.choices = new OperatorChoices(recorder);
     this.daemon = new DaemonWatch(recorder.setup);
     this.children = new ChildSessions(recorder);
     this.announcer = new Announcer(host, recorder.live);
   }
 
-  /** Why the guard stopped the main thread's latest turn, if it did. */
-  get lastStop(): string | undefined {
-    return this.stops.get(undefined);
+  /** For a run with no screen, as it ends. */
+  async recap(host: Host): Promise<string | undefined> {
+    return (await host.hasScreen()) ? undefined : wordRecap(this.recorder.live.excerptSession(), this.startedAt);
   }
 
   /** An event of the command hooks. These only add to what the plugin's own events say. */
   classic(payload: Json): void {
+    const transcript = payload.hook_event_name === "UserPromptSubmit" && text(payload.transcript_path);
+    if (transcript) this.calls.forks.lookBeside(this.host, transcript);
     if (typeof payload.permission_mode === "string")
       this.calls.bypassesPermissions = payload.permission_mode === "bypassPermissions";
     if (!/^(PostModelSwitch|Notification|InstructionsLoaded)$/.test(text(payload.hook_event_name) ?? "")) return;
@@ -76,7 +76,7 @@ export class Observer {
       this.recorder.record(undefined, { event: "prompt", by });
       this.nextPrompt = null;
     } else if (this.nextPrompt !== "operator") this.nextPrompt = by;
-    return this.newsFor(undefined);
+    return this.notes.takeAll(undefined);
   }
 
   skill({ frontmatter }: Json): void {
@@ -88,12 +88,12 @@ export class Observer {
     const agent = name(turn.agentId);
     this.stops.delete(agent);
     if (agent) {
-      const note = this.newNote(agent);
-      if (note) await host.tellAgent(agent, note).catch(() => this.notes.delete(agent));
+      const note = this.notes.takeNote(agent);
+      if (note) await host.tellAgent(agent, note).catch(() => this.notes.forget(agent));
       return;
     }
     if (this.nextPrompt) this.recorder.record(undefined, { event: "prompt", by: this.nextPrompt });
-    [this.turnId, this.nextPrompt, this.hasFallenBack] = [text(turn.turnId), "client", false];
+    [this.turnId, this.nextPrompt, this.choices.hasFallenBack] = [text(turn.turnId), "client", false];
     const window = windowEvent(await host.window(), await host.model());
     if (window?.tokens !== this.window?.tokens || window?.model !== this.window?.model)
       this.recorder.record(undefined, window);
@@ -106,7 +106,10 @@ export class Observer {
     const agent = name(turn.agentId);
     const failed = flag(turn.reason === "refusal" || turn.reason === "error" || this.stops.has(agent));
     if (agent) this.recorder.record(agent, { event: "agent-stop", stopped: flag(turn.isAborted === true), failed });
-    else [this.turnId, this.shownModel] = [undefined, await host.model()];
+    else {
+      this.turnId = undefined;
+      await this.choices.turnEnded(host);
+    }
     await Promise.all([this.recorder.flush(), this.lookOutside(host)]);
     await this.faults.attempt(host, "report to the parent session", () => this.children.reportToParent(host));
     return this.stops.get(agent);
@@ -123,12 +126,16 @@ export class Observer {
     const events = thread.start(turn, amount(step.index), model);
     const fallback = events.find((it) => it.event === "switch");
     if (fallback && !agent) {
-      this.hasFallenBack = true;
+      this.choices.hasFallenBack = true;
       // With this setting, it is the operator who ends the client's own pause with a switch.
       const settings = await this.faults.attempt(host, "read the client's settings", host.clientSettings);
       fallback.pausesOnFlag = flag(settings?.switchModelsOnFlag === false);
     }
-    if (!agent && isChange) await this.faults.attempt(host, "look for a pick", () => this.noticePick(host, model));
+    if (!agent)
+      await this.faults.attempt(host, "look for the operator's choices", async () => {
+        if (isChange) await this.choices.noticePick(host, model);
+        await this.choices.noticeEffort(host, name(step.effort));
+      });
     this.recorder.record(agent, ...events);
     if (fallback) await this.announceNow();
     if ((await this.hold(host, agent, model)) === undefined) return true;
@@ -146,7 +153,7 @@ export class Observer {
     if (row.door === "delivery") this.jobs.takeNotification(contentText(object(row.message).content));
     const events = this.recorder.thread(agent).row(row);
     this.recorder.record(agent, ...events);
-    if (events.some(({ event }) => event === "compaction")) this.notes.delete(agent);
+    if (events.some(({ event }) => event === "compaction")) this.notes.forget(agent);
     if (events.some(({ event }) => event === "switch")) await this.announceNow();
   }
 
@@ -161,7 +168,7 @@ export class Observer {
     const [id = "", tool = "", agent] = [name(call.tool_use_id), name(call.tool), name(call.agentId)];
     await this.calls.ended(host, id, outcome);
     this.jobs.takeResult(id, tool, object(outcome.result));
-    return outcome.deny === undefined ? this.newsFor(agent) : [];
+    return outcome.deny === undefined ? this.notes.takeAll(agent) : [];
   }
 
   /** For what no event of the client's tells: new settings, a child session's report, an acknowledgement, a dead daemon. */
@@ -180,7 +187,8 @@ export class Observer {
   spawned(spawn: Json, result: Json): void {
     const agent = name(result.agentId);
     if (!agent) return;
-    this.parents.set(agent, name(spawn.parentAgentId));
+    this.notes.spawned(agent, name(spawn.parentAgentId));
+    this.calls.launched(spawn.tool_use_id, agent);
     this.recorder.record(agent, spawnEvent(spawn, result));
   }
 
@@ -198,40 +206,16 @@ export class Observer {
     await this.recorder.flush();
   }
 
-  /** A pick with a key or from an SDK leaves no row, so it shows only in what `/model` says. */
-  private async noticePick(host: Host, model: string): Promise<void> {
-    const [before, now] = [this.shownModel, await host.model()];
-    this.shownModel = now;
-    if (before !== undefined && before !== now && !this.hasFallenBack)
-      this.recorder.record(undefined, { event: "pick", models: [model] });
-  }
-
   private async hold(host: Host, agent: string | undefined, model: string): Promise<string | undefined> {
     const stop = await this.switchGuard.hold(host, agent, model);
     if (stop === undefined) return undefined;
     this.stops.set(agent, stop);
-    if (agent) this.unexplained.set(agent, stop);
+    if (agent) this.notes.stopped(agent, stop);
     return stop;
   }
 
   private async endTurn(host: Host, agent: string | undefined): Promise<false> {
     if (!agent && this.turnId) await host.abortTurn(this.turnId).catch(() => {});
     return false;
-  }
-
-  private newsFor(thread: string | undefined): string[] {
-    const stopped = [...this.unexplained].filter(([agent]) => this.parents.get(agent) === thread);
-    for (const [agent] of stopped) this.unexplained.delete(agent);
-    return [...stopped.map(([, stop]) => `swapwatch: ${stop}`), this.newNote(thread)].filter(isPresent);
-  }
-
-  private newNote(agent: string | undefined): string | undefined {
-    const { live, settings } = this.recorder;
-    if (settings.tellModel === false || !live.hasIncident) return undefined;
-    const [told, revision] = [this.notes.get(agent), live.revision.notable];
-    if (told?.revision === revision) return undefined;
-    const note = noteFor(live.excerptSession("notable"), agent ?? null);
-    this.notes.set(agent, { text: note ?? told?.text, revision });
-    return note === told?.text ? undefined : note;
   }
 }

@@ -4,18 +4,9 @@ import { SeenFindings } from "../probes/state/seen.ts";
 import { reasonOf } from "../probes/util/errors.ts";
 import { toLabel } from "../probes/util/text.ts";
 import type { Client } from "./client-api.ts";
+import { type Extra, keepExtra, safeToStop, stopExtra } from "./extras.ts";
 import type { Host } from "./host.ts";
-import {
-  acknowledge,
-  type Extra,
-  type Incident,
-  keepExtra,
-  prepareHandover,
-  readIncident,
-  safeToStop,
-  stopExtra,
-  undo,
-} from "./incident.ts";
+import { acknowledge, type Incident, prepareHandover, readIncident, undo } from "./incident.ts";
 import type { Observer } from "./observer.ts";
 
 type Elements = ReturnType<Client["ui"]["resolve"]>;
@@ -64,10 +55,10 @@ export class Pane {
       ];
       return column([line(extra.line), row(actions, { marginLeft: 2 })]);
     };
-    const running = safeToStop(incident);
+    const running = safeToStop(extras);
     const stopAll = async (): Promise<string> => {
       // A twin may have failed since this was drawn.
-      const still = safeToStop(await readIncident(host, observer)).filter(({ id }) =>
+      const still = safeToStop((await readIncident(host, observer)).extras).filter(({ id }) =>
         running.some((it) => it.id === id),
       );
       return (await Promise.all(still.map(stop))).join(" ");

@@ -1,6 +1,7 @@
 /** The plugin for the life of the client's process, in which `/clear` and `/resume` start one session after another. */
 
 import { asksAboutCalls } from "../probes/guard/list.ts";
+import type { Verdict } from "../probes/guard/question.ts";
 import { flag, type Json, path } from "../probes/util/json.ts";
 import { VERSION } from "../probes/version.ts";
 import { UNDECIDED } from "./call-guards.ts";
@@ -67,9 +68,9 @@ export class Plugin {
     return followed?.stop;
   }
 
-  async questionAbout(host: Host, callId: unknown): Promise<string | undefined> {
-    const question = await this.current?.calls.questionAbout(host, callId);
-    return question ?? (this.unfollowed.hasCall(callId) && asksAboutCalls(this.options) ? UNDECIDED : undefined);
+  async objectionTo(host: Host, callId: unknown): Promise<Verdict | undefined> {
+    const objection = await this.current?.calls.objectionTo(host, callId);
+    return objection ?? (this.unfollowed.hasCall(callId) && asksAboutCalls(this.options) ? UNDECIDED : undefined);
   }
 
   async endSession(host: Host, reason: unknown): Promise<void> {
@@ -108,7 +109,8 @@ export class Plugin {
       settings.refresh(host),
     ]);
     const recorder = new Recorder(host, id, setup, settings, this.faults);
-    const hasHistory = (await recorder.restore()) || (await host.prompts()) > 0;
+    const earlier = await recorder.restore();
+    const hasHistory = earlier.length > 0 || (await host.prompts()) > 0;
     // A plugin that is installed or reloaded starts in a process that goes on, and so do its agents.
     const isReload =
       this.isFirstStart && (setup.environment.SWAPWATCH_SESSION === id || (await host.agents()).some(isLive));
@@ -116,6 +118,7 @@ export class Plugin {
       event: "start",
       resumed: hasHistory && !isReload,
       cleared: flag(this.wasCleared),
+      keepsModel: flag(earlier.findLast(({ event }) => event === "start")?.version === version),
       project: path(project),
       plugin: VERSION,
       version,
@@ -124,6 +127,7 @@ export class Plugin {
     this.unfollowed.recordIn(recorder);
     await this.faults.attempt(host, "name the session to its shell", () => host.nameSessionToShell(id));
     const observer = new Observer(host, recorder, this.faults);
+    observer.calls.forks.start(host, earlier, hasHistory);
     this.isFirstStart = false;
     if (hasHistory) observer.announcer.update(true);
     this.current = observer;

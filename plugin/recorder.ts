@@ -3,6 +3,7 @@
 import { type PluginEvent, ThreadTracker } from "../probes/clients/claude-code/plugin-events.ts";
 import { addWork, type EarlierWork, workInJournal } from "../probes/guard/earlier-work.ts";
 import { JOURNAL_VERSION } from "../probes/journals/journal.ts";
+import type { Json } from "../probes/util/json.ts";
 import type { Settings } from "../store/settings/parse-settings.ts";
 import type { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
@@ -48,20 +49,14 @@ export class Recorder {
     this.live.useSettings(this.settings);
   }
 
-  /** After a resume, or a reload of the plugin. True when there was anything to read. */
-  async restore(): Promise<boolean> {
-    let found = false;
-    await this.faults.attempt(this.host, "read this session's earlier journal", async () => {
-      for (let number = 1; ; number++) {
-        const entries = await this.setup.deadlines.forDisk(this.journal.read(number));
-        if (!entries) return;
-        found ||= entries.length > 0;
-        for (const entry of entries) this.live.add(entry);
-        addWork(this.earlierWork, { ...workInJournal(entries), made: [] }, true);
-      }
-    });
+  /** After a resume, or a reload of the plugin. Returns the entries that there were. */
+  async restore(): Promise<Json[]> {
+    const read = (): Promise<Json[]> => this.journal.readAll((segment) => this.setup.deadlines.forDisk(segment));
+    const entries = (await this.faults.attempt(this.host, "read this session's earlier journal", read)) ?? [];
+    for (const entry of entries) this.live.add(entry);
+    addWork(this.earlierWork, { ...workInJournal(entries), made: [] }, true);
     await this.readAcknowledgements();
-    return found;
+    return entries;
   }
 
   /** Those that were made outside the client. */

@@ -4,16 +4,19 @@
  * client a round trip, so the matchers are as narrow as they can be.
  */
 
+import type { Verdict } from "../probes/guard/question.ts";
 import type { Json } from "../probes/util/json.ts";
 import type { Client, On } from "./client-api.ts";
 import { asksAboutCalls, name, object, Pane, Plugin, readPluginOptions, runCommand, text, UNDECIDED } from "./core.ts";
 import type { Host } from "./host.ts";
 
 const PROGRAM_TIMEOUT_MS = 5000;
+const TOAST_MS = 10_000;
 
-function hostOf($: Client, timeLeft = (): number => 0): Host {
+function hostOf($: Client, timeLeft = (): number => 0, signal?: AbortSignal): Host {
   return {
     timeLeft,
+    isAborted: () => signal?.aborted === true,
     exists: (path) => $.fs.exists(path),
     read: (path) => $.fs.read(path),
     size: async (path) => (await $.fs.stat(path, {})).size,
@@ -41,6 +44,7 @@ function hostOf($: Client, timeLeft = (): number => 0): Host {
     nameSessionToShell: (session) => $.env.set("SWAPWATCH_SESSION", session),
     window: async () => object((await $.session.usage()).context).window,
     clientSettings: () => $.settings.read(),
+    flagSettings: () => $.settings.read({ source: "flag" }),
     sessionId: () => $.session.id(),
     folder: () => $.session.root(),
     prompts: () => $.session.turns(),
@@ -52,9 +56,11 @@ function hostOf($: Client, timeLeft = (): number => 0): Host {
       $.session.append({ agentId, message: { type: "user", content: [{ type: "text", text: note }] } }),
     after: (milliseconds, work) => $.clock.after(milliseconds, work),
     log: (line) => $.ui.log(line),
+    toast: (line) => $.ui.toast(line, { timeoutMs: TOAST_MS }),
     status: (line) => $.ui.status(line),
     notify: (title, body) => $.ui.notify(body, { title }),
     ask: (question, options) => $.ui.ask(question, { options, header: "swapwatch" }),
+    fillPrompt: (typed) => $.prompt.fill({ text: typed, mode: "append" }),
     copy: (content) => $.ui.copy({ text: content }),
     hasScreen: async () => (await $.session.surfaces()).length > 0,
     openPane: (rows) => $.ui.open({ id: "swapwatch", title: "swapwatch", focus: true, closeOnEscape: true, rows }),
@@ -67,8 +73,8 @@ function withContext(value: Json, notes: readonly string[] = []): Json {
   return notes.length > 0 ? { ...value, context: [...given, ...notes] } : value;
 }
 
-function withQuestion(verdict: Json, reason: string | undefined): Json {
-  return reason && verdict.decision !== "deny" ? { ...verdict, decision: "ask", reason } : verdict;
+function withObjection(verdict: Json, objection: Verdict | undefined): Json {
+  return objection && verdict.decision !== "deny" ? { ...verdict, ...objection } : verdict;
 }
 
 export function register(on: On, values: Json): void {
@@ -94,11 +100,11 @@ export function register(on: On, values: Json): void {
   });
 
   // A headless run prints a blocked SessionEnd on stderr, and no other word of a plugin's in text or json output.
-  if (options.guards.includes("switch"))
-    on("classic.SessionEnd", async ($, e, next) => {
-      const [result, stop] = [await next(e), plugin.current?.lastStop];
-      return stop && !(await hostOf($).hasScreen()) ? { ...result, block: `swapwatch: ${stop}` } : result;
-    });
+  on("classic.SessionEnd", async ($, e, next) => {
+    const [host, result] = [hostOf($), await next(e)];
+    const recap = await plugin.handle(host, "sum up the run", (it) => it.recap(host));
+    return recap ? { ...result, block: recap } : result;
+  });
 
   on("prompt.submit", async ($, e, next) => {
     const host = hostOf($);
@@ -155,7 +161,7 @@ export function register(on: On, values: Json): void {
   on("tool.call", async ($, e, next) => {
     // A plugin's own call is no part of the conversation. The calls of an agent that it started have its origin too.
     if (next.origin.plugin !== "engine" && text(e.tool_use_id)?.startsWith("toolu_plugin_")) return next(e);
-    const host = hostOf($, () => next.budget.remainingMs);
+    const host = hostOf($, () => next.budget.remainingMs, next.signal);
     const stop = await plugin.call(host, e);
     const outcome = stop ? { deny: `swapwatch: ${stop}` } : await next(e);
     const notes = await plugin.handle(host, "follow a result", (it) => it.result(host, e, outcome));
@@ -165,17 +171,18 @@ export function register(on: On, values: Json): void {
   // Auto mode may answer a question from `tool.check`, or leave its reason out, but not one from here.
   if (asksAboutCalls(options))
     on("classic.PreToolUse", async ($, e, next) => {
-      const [verdict, ask] = await Promise.all([next(e), plugin.questionAbout(hostOf($), e.tool_use_id)]);
+      const [verdict, objection] = await Promise.all([next(e), plugin.objectionTo(hostOf($), e.tool_use_id)]);
       const { allow: _allow, ...rest } = verdict;
-      return ask && verdict.deny === undefined ? { ...rest, ask } : verdict;
+      return objection && verdict.deny === undefined ? { ...rest, [objection.decision]: objection.reason } : verdict;
     });
 
   on("tool.check", async ($, e, next) => {
-    const [verdict, reason] = await Promise.all([next(e), plugin.questionAbout(hostOf($), e.tool_use_id)]);
-    await plugin.current?.calls.checked(e.tool_use_id, !reason && verdict.decision === "allow");
-    return withQuestion(verdict, reason);
+    const host = hostOf($, () => 0, next.signal);
+    const [verdict, objection] = await Promise.all([next(e), plugin.objectionTo(host, e.tool_use_id)]);
+    await plugin.current?.calls.checked(host, e.tool_use_id, !objection && verdict.decision === "allow");
+    return withObjection(verdict, objection);
     // The client skips a hook that runs out of time, and would let the call through.
-  }).catch(async (_, e, next) => withQuestion(await next(e), asksAboutCalls(options) ? UNDECIDED : undefined));
+  }).catch(async (_, e, next) => withObjection(await next(e), asksAboutCalls(options) ? UNDECIDED : undefined));
 
   on("agent.spawn", async ($, e, next) => {
     const result = await next(e);

@@ -1,22 +1,36 @@
 /** The `switch` guard: it puts its question, and records the answer. It sends nothing and changes no model. */
 
 import { displayName } from "../probes/clients/models.ts";
-import type { Ruling } from "../probes/guard/question.ts";
 import { type Hold, judgeSwitch, switchId } from "../probes/guard/switch.ts";
+import type { GuardInfo } from "../probes/session/facts.ts";
 import { withoutTags } from "../probes/util/text.ts";
 import type { Faults } from "./faults.ts";
-import { delay, type Host } from "./host.ts";
+import { delay, type Host, SPARE_MS } from "./host.ts";
 import type { Recorder } from "./recorder.ts";
+
+type Answer = Pick<GuardInfo, "decision" | "skipsRepeats" | "remembered">;
 
 const STOP = "Stop here";
 const LOOK_AGAIN_MS = 500;
-/** The client skips a hook that runs out of time, and would send the request. A question of its own costs it none. */
-const SPARE_MS = 3000;
 
-/** Anything but the answer to go on is a stop, as is having nobody to ask. */
-export async function askToGoOn(host: Host, reason: string, model: string): Promise<boolean> {
+/** What is typed in place of an answer is meant for the model, so it goes to the prompt box, unsent. */
+async function keepTyped(host: Host, typed: string): Promise<void> {
+  const { isFilled } = await host.fillPrompt(typed).catch(() => ({ isFilled: false }));
+  if (!isFilled) host.log(`You typed this, and it was not sent: ${typed}`);
+}
+
+/** Anything but an answer to go on is a stop, as is having nobody to ask. `more` are further answers, by label. */
+export async function askToGoOn(
+  host: Host,
+  reason: string,
+  model: string,
+  more: [string, Answer][] = [],
+): Promise<Answer> {
   const goOn = `Go on with ${displayName(model)}`;
-  return (await host.ask(`${reason} ${goOn}?`, [STOP, goOn]).catch(() => STOP)) === goOn;
+  const answers = new Map<string, Answer>([[STOP, { decision: "deny" }], [goOn, { decision: "skipped" }], ...more]);
+  const chosen = await host.ask(`${reason} ${goOn}?`, [...answers.keys()]).catch(() => STOP);
+  if (!answers.has(chosen)) await keepTyped(host, chosen);
+  return answers.get(chosen) ?? { decision: "deny" };
 }
 
 export class SwitchGuard {
@@ -39,7 +53,8 @@ export class SwitchGuard {
     }
     if (!hold) return undefined;
     const { to, reason, stopped } = hold;
-    if (!stopped) {
+    if (stopped) this.record(agent, hold, { decision: "deny" });
+    else {
       const answer = this.ask(host, agent, hold).finally(() => this.open.delete(to));
       this.open.set(to, answer);
       if (await answer) return undefined;
@@ -58,16 +73,32 @@ export class SwitchGuard {
     }
   }
 
-  private async ask(host: Host, agent: string | undefined, { to, reason }: Hold): Promise<boolean> {
+  private async ask(host: Host, agent: string | undefined, hold: Hold): Promise<boolean> {
+    this.record(agent, hold, { decision: "ask" });
+    // The alert that the session waits must not wait for the answer.
+    void this.recorder.flush();
+    const answer = await askToGoOn(host, hold.reason, hold.to, this.furtherAnswers(hold));
+    this.record(agent, hold, answer);
+    return answer.decision === "skipped";
+  }
+
+  private furtherAnswers({ mayRepeat }: Hold): [string, Answer][] {
+    const always: Answer = { decision: "skipped", remembered: true };
+    if (!this.recorder.setup.guards.includes("repeats")) return [["Always go on in this session", always]];
+    const once: [string, Answer] = [
+      "Go on, without repeating what already ran",
+      { decision: "skipped", skipsRepeats: true },
+    ];
+    return [
+      ...(mayRepeat ? [once] : []),
+      ["Always go on in this session, without repeating", { ...always, skipsRepeats: true }],
+    ];
+  }
+
+  private record(agent: string | undefined, { to, reason }: Hold, answer: Answer): void {
     const { recorder } = this;
+    const callId = switchId(to, recorder.now());
     const { background } = recorder.setup;
-    const record = (decision: Ruling["decision"]): void => {
-      const callId = switchId(to, recorder.now());
-      recorder.record(agent, { event: "guard", rule: "switch", callId, decision, reason, background });
-    };
-    record("ask");
-    const goesOn = await askToGoOn(host, reason, to);
-    record(goesOn ? "skipped" : "deny");
-    return goesOn;
+    recorder.record(agent, { event: "guard", rule: "switch", callId, reason, background, ...answer });
   }
 }

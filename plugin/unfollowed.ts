@@ -35,7 +35,7 @@ export class Unfollowed {
     const model = canonicalModel(step.model);
     if (!model) return undefined;
     const reason = `swapwatch could not start, and cannot tell whether you chose ${displayName(model)}.`;
-    if (!this.agreedModels.has(model) && !(await askToGoOn(host, reason, model))) return reason;
+    if (!this.agreedModels.has(model) && (await askToGoOn(host, reason, model)).decision === "deny") return reason;
     this.agreedModels.add(model);
     if (step.agentId === undefined) this.mainRequest = step;
     return undefined;

@@ -68,8 +68,8 @@ export interface Probe<Kind extends string, Fields> {
   kind: Kind;
   /** Raise it with each change to `detect` or to a summary. Stored sessions are then evaluated again. */
   version: number;
-  /** A finding about `extra-agents` is dealt with by stopping or keeping its agent. */
-  about?: "models" | "agents" | "extra-agents" | "calls";
+  /** A finding about `extra-agents` is dealt with by stopping or keeping its agent. A session shows its own `guards`. */
+  about?: "models" | "agents" | "extra-agents" | "calls" | "guards";
   /** The fields that may leave the machine. Any other leaves only when the user asks for details. */
   publicFields: (keyof Fields)[];
   detect(session: Session): Detection<Fields>[];

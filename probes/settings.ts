@@ -27,6 +27,9 @@ export interface ProbeSettings extends Expectations {
   allowedAgentModels?: string[];
   /** Claude Code's own folder, which holds the user's agent definitions. It comes from the environment. */
   clientFolder?: string;
+  /** Which switches the switch guard asks about. */
+  holdSwitches?: "all" | "flagged";
+  tellModel?: boolean;
   effectRules: ExtraRule[];
   prices: PriceTable;
 }
@@ -40,6 +43,7 @@ export const DEFAULT_PROBE_SETTINGS: ProbeSettings = {
   agentBurst: { perMinute: 25 },
   agentBudget: {},
   allowedAgentModels: undefined,
+  tellModel: undefined,
   effectRules: [],
   prices: {},
 };

@@ -60,6 +60,11 @@ const CASES = {
     () => asked().run("./pay 42").fallBack().run("./pay 42"),
     "1 call ran twice",
   ],
+  "guard-stopped": [
+    "a stop at the switch guard",
+    () => asked().fallBack().reply("ask").reply("deny"),
+    "stopped by the switch guard",
+  ],
   "guard-waiting": [
     "a question in a background session",
     () => asked().record({ event: "guard", callId: "c", rule: "repeats", decision: "ask", background: true }),

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { loadSession } from "../../daemon/stored-session.ts";
-import { type Disk, readDiskState, renderHandover } from "../../probes/reports/handover.ts";
+import { type Disk, readDiskState, renderHandover, warnOfFlaggedFiles } from "../../probes/reports/handover.ts";
 import { detailSession } from "../../probes/reports/session-detail.ts";
 import { findSession } from "../../store/sql/sessions.ts";
 import { examples } from "../options.ts";
-import { printLines } from "../output.ts";
+import { note, printLines } from "../output.ts";
 import { readStore } from "../read-store.ts";
 import { runProgram } from "../setup/programs.ts";
 
@@ -19,7 +19,10 @@ const DISK: Disk = {
 
 async function handover(wanted: string): Promise<void> {
   const found = await readStore((store, settings) => loadSession(store, findSession(store, wanted), settings));
-  printLines(renderHandover(detailSession(found), await readDiskState(found.session, DISK)));
+  const [detail, disk] = [detailSession(found), await readDiskState(found.session, DISK)];
+  printLines(renderHandover(detail, disk));
+  const warning = warnOfFlaggedFiles(detail, disk);
+  if (warning) note(warning);
 }
 
 export function define(command: Command): void {

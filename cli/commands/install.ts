@@ -3,7 +3,7 @@ import { askDaemon } from "../../daemon/status.ts";
 import { MACOS_PERMISSION } from "../../notifier/sinks/desktop.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { limitsAgents } from "../../probes/guard/agents.ts";
-import { GUARD_NAMES } from "../../probes/guard/list.ts";
+import { DEFAULT_GUARDS, GUARD_NAMES } from "../../probes/guard/list.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { readAddress } from "../../store/address.ts";
 import { findPaths, type Paths } from "../../store/paths.ts";
@@ -14,6 +14,7 @@ import { note, printLines } from "../output.ts";
 import { loadSettings } from "../settings.ts";
 import { installedHooks } from "../setup/client-settings.ts";
 import { findInstallation, type Installation } from "../setup/commands.ts";
+import { chooseGuards, type GuardFlags, rememberGuards } from "../setup/guard-choice.ts";
 import { installLauncher, isLauncherCurrent } from "../setup/launcher.ts";
 import {
   installedPlugin,
@@ -27,18 +28,21 @@ import { awaitDaemon, findService, predatesPackage, type Service } from "../setu
 import { readSettingsFile, userSettingsPath } from "../setup/settings-file.ts";
 import { installedGuards, installService, installSettings, type SetupStep } from "../setup/steps.ts";
 
-interface InstallOptions {
+interface InstallOptions extends GuardFlags {
   yes?: boolean;
   service: boolean;
-  guard?: string[];
-  /** True for all. */
-  noGuard?: string[] | true;
   hooks?: boolean;
   pauseOnFlag?: boolean;
 }
 
 const PAUSE_OFFER = `When a request is flagged, Claude Code changes model by itself. With "switchModelsOnFlag": false it
 pauses and asks you instead, and a headless run ends with an error. Set that too?`;
+
+const SWITCH_OFFER = `The switch guard asks you before any work goes on with a model that you did not choose, and stops a
+headless run there. Turn it on too?`;
+
+const REPEATS_ARE_ON = `The repeats guard is now on: it asks before work from a withdrawn response runs again, and denies that in a headless
+run. "swapwatch install --no-guard repeats" turns it off.`;
 
 async function planService(paths: Paths, installation: Installation, service: Service): Promise<SetupStep[]> {
   const leaveOut = (why: string): [] => {
@@ -57,14 +61,6 @@ async function planService(paths: Paths, installation: Installation, service: Se
   return steps;
 }
 
-/** Removing comes first, so that `--no-guard --guard RULE` leaves that one alone. */
-function chooseGuards(installed: readonly string[], { guard = [], noGuard = [] }: InstallOptions): string[] {
-  const both = noGuard !== true && guard.find((rule) => noGuard.includes(rule));
-  if (both) throw new UserError(`${both} is given to both --guard and --no-guard; leave one out.`);
-  const stays = (rule: string): boolean => installed.includes(rule) && noGuard !== true && !noGuard.includes(rule);
-  return GUARD_NAMES.filter((rule) => guard.includes(rule) || stays(rule));
-}
-
 async function install(options: InstallOptions): Promise<void> {
   const { yes, service: wantsService, guard, noGuard, pauseOnFlag } = options;
   if (process.platform === "win32")
@@ -78,7 +74,8 @@ async function install(options: InstallOptions): Promise<void> {
   // A shell that lacks the client is no reason to take a working plugin out.
   const isKept = plugin !== undefined && version === undefined;
   const hindrance = hooksAreChosen ? "--hooks was chosen" : isKept ? undefined : whyNoPlugin(version, settings);
-  const guards = chooseGuards([...installedGuards(settings), ...(plugin?.guards ?? [])], options);
+  const installed = [...installedGuards(settings), ...(plugin?.guards ?? [])];
+  const guards = chooseGuards(paths, installed, options);
   if (hindrance && guards.includes("switch")) {
     const fault = `The switch guard needs the plugin, and ${hindrance}`;
     if (guard?.includes("switch"))
@@ -86,7 +83,7 @@ async function install(options: InstallOptions): Promise<void> {
     note(`${fault}, so that guard is off until the plugin is back.`);
   }
   const other = hindrance ? undefined : marketplaceCopy(settings);
-  if (other && (noGuard !== undefined || guards.length > 0))
+  if (other && (noGuard ?? guard ?? installed.find((rule) => !DEFAULT_GUARDS.includes(rule))))
     throw new UserError(
       `Claude Code loads ${other}, which has its own guard options; run "claude plugin uninstall ${other}" first.`,
       1,
@@ -102,6 +99,7 @@ async function install(options: InstallOptions): Promise<void> {
     ...(hindrance || other ? [] : installPlugin(paths, installation, guards)),
     ...installSettings(paths, installation, choices),
     ...(hindrance ? uninstallPlugin(paths) : []),
+    ...rememberGuards(paths, guards),
     ...serviceSteps,
   ];
 
@@ -113,10 +111,13 @@ async function install(options: InstallOptions): Promise<void> {
   if (steps.length === 0) return printLines(["Already installed; nothing to change."]);
 
   showSteps(steps);
+  const offersSwitch = process.stdin.isTTY && !hindrance && !other && !guards.includes("switch") && !noGuard;
   const questions = new Questions();
   try {
     if (!yes) await questions.confirm();
-    if (!yes && offersPause && (await questions.ask(PAUSE_OFFER))) choices.pauseOnFlag = true;
+    if (!yes && offersSwitch && (await questions.ask(SWITCH_OFFER))) guards.push("switch");
+    if (!yes && offersPause && !guards.includes("switch") && (await questions.ask(PAUSE_OFFER)))
+      choices.pauseOnFlag = true;
   } finally {
     questions.close();
   }
@@ -124,6 +125,7 @@ async function install(options: InstallOptions): Promise<void> {
   if (serviceSteps.length > 0) await awaitDaemon(service, paths.state);
   printLines([
     'Installed. Sessions that start from now on use it; "swapwatch doctor" checks the set-up.',
+    ...(guards.includes("repeats") && !installed.includes("repeats") && !other ? [REPEATS_ARE_ON] : []),
     ...(process.platform === "darwin" ? [`${MACOS_PERMISSION} "swapwatch notify --test" tries one.`] : []),
     ...(yes && offersPause ? ["To have a flagged session pause instead of changing model, add --pause-on-flag."] : []),
   ]);
@@ -149,6 +151,6 @@ export function define(command: Command): void {
     .option("--no-hooks", "go back to the plugin where it can load")
     .option("--pause-on-flag", "set switchModelsOnFlag to false, so that a flagged session pauses")
     .option("--no-pause-on-flag", "let a flagged session change model again")
-    .addHelpText("after", examples("install", "install --yes --guard repeats"))
+    .addHelpText("after", examples("install", "install --yes --guard switch"))
     .action(install);
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { loadSession } from "../../daemon/stored-session.ts";
 import type { SessionReport } from "../../probes/reports/session-report.ts";
-import { countOpen } from "../../store/sql/attention.ts";
+import { briefOf } from "../../store/sql/attention.ts";
 import { listSessions } from "../../store/sql/sessions.ts";
 import { examples, moment, wholeNumber } from "../options.ts";
 import { jsonArray, paint, printLines, printPieces, progressLine } from "../output.ts";
@@ -19,7 +19,7 @@ async function sessions({ since, limit, json }: { since?: number; limit?: number
       return printLines(
         rows.length === 0
           ? [`No sessions are stored${since === undefined ? " yet" : " for that time"}.`]
-          : [...sessionTable(rows.slice(0, most).map((row) => ({ ...row, open: countOpen(store, row) }))), ...more],
+          : [...sessionTable(rows.slice(0, most).map((row) => ({ ...row, ...briefOf(store, row) }))), ...more],
       );
     }
     const rows = listSessions(store, { since, limit });

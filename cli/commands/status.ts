@@ -5,7 +5,7 @@ import { reasonOf } from "../../probes/util/errors.ts";
 import { isoTime } from "../../probes/util/text.ts";
 import { findPaths } from "../../store/paths.ts";
 import { lastSeq, listSinks } from "../../store/sql/alerts.ts";
-import { countOpen, findAttention } from "../../store/sql/attention.ts";
+import { briefOf, findAttention } from "../../store/sql/attention.ts";
 import { listProblems } from "../../store/sql/files.ts";
 import { listMutes } from "../../store/sql/mutes.ts";
 import { LIVE_FOR_MS } from "../../store/sql/overview.ts";
@@ -28,7 +28,7 @@ function listCurrent(store: Store, now: number): ListedSession[] {
     .map((row) => {
       const { rowId, ended, firstAt, lastAt, acknowledgedAt, ...session } = row;
       const times = { acknowledgedAt: isoTime(acknowledgedAt), lastAt: isoTime(lastAt ?? 0) };
-      return { ...session, ...times, ended: ended === 1, open: countOpen(store, row) };
+      return { ...session, ...times, ended: ended === 1, ...briefOf(store, row) };
     });
 }
 

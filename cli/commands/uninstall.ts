@@ -7,6 +7,7 @@ import { printLines } from "../output.ts";
 import { shortPath } from "../render/format.ts";
 import { embeddingKeys } from "../setup/client-settings.ts";
 import { findInstallation } from "../setup/commands.ts";
+import { forgetGuards } from "../setup/guard-choice.ts";
 import { uninstallLauncher } from "../setup/launcher.ts";
 import { uninstallPlugin } from "../setup/plugin-folder.ts";
 import { findService } from "../setup/service.ts";
@@ -18,6 +19,7 @@ async function uninstall({ yes }: { yes?: boolean }): Promise<void> {
   const steps = [
     ...uninstallPlugin(paths),
     ...uninstallSettings(paths),
+    ...forgetGuards(paths),
     ...uninstallService(findService(paths, findInstallation())),
   ];
   const { path, value } = readSettingsFile(userSettingsPath(paths));

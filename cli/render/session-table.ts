@@ -1,6 +1,6 @@
 import { projectName, whereToFind } from "../../notifier/format.ts";
-import type { Severity } from "../../probes/finding.ts";
 import { plural, shortId } from "../../probes/util/text.ts";
+import type { Brief } from "../../store/sql/attention.ts";
 import type { SessionRow } from "../../store/sql/sessions.ts";
 import { paint } from "../output.ts";
 import { dateTime, modelNow } from "./format.ts";
@@ -9,9 +9,7 @@ import { table } from "./table.ts";
 export type ListedSession = Omit<SessionRow, "rowId" | "ended" | "firstAt" | "lastAt" | "acknowledgedAt"> & {
   acknowledgedAt: string | number | null;
   lastAt: string | number | null;
-  /** How many of its warnings and critical findings are neither acknowledged nor healed. */
-  open: Partial<Record<Severity, number>>;
-};
+} & Brief;
 
 export function sessionTable(sessions: readonly ListedSession[]): string[] {
   const [hasNames, hasPlaces] = [sessions.some(({ name }) => name), sessions.some(whereToFind)];
@@ -25,6 +23,7 @@ export function sessionTable(sessions: readonly ListedSession[]): string[] {
       criticals > 0 && `${criticals} critical`,
       warnings > 0 && plural(warnings, "warning"),
       closed > 0 && `${closed} closed`,
+      session.hold,
       session.gap,
     ]
       .filter(Boolean)

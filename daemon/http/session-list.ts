@@ -93,6 +93,7 @@ export function listForOverview(store: Store, { search, limit, others, activeSin
     const row = sessionById(store, session.id);
     if (!row) return [];
     const { rowId, firstAt, lastAt, ended, agentsRan, agentsRecorded, ...rest } = row;
+    const state = storedState(store, row);
     return [
       {
         ...rest,
@@ -101,8 +102,8 @@ export function listForOverview(store: Store, { search, limit, others, activeSin
         lastAt: isoTime(lastAt),
         ended: ended === 1,
         attention: attention.has(row.id),
-        open: storedState(store, row).open.map(({ id, severity }) => ({ id, severity })),
-        headline: headlineOf(store, row, open),
+        open: state.open.map(({ id, severity }) => ({ id, severity })),
+        headline: headlineOf(store, row, state.hold ?? open),
         agents: { ran: agentsRan, recorded: agentsRecorded },
       },
     ];

@@ -125,6 +125,7 @@ export class SessionEvaluator {
     const start = startedAt ?? 0;
     const lastTrigger = (of: string): number => stored.latest(id, of, Weight.trigger)?.position ?? -Infinity;
     if (lastTrigger(thread) > -Infinity || lastTrigger(parent ?? "") >= start) return true;
+    if (fact.kind === "agent" && fact.run && isTagInUse(stored.store, id, Tag.withdrawnWorkflow, 0)) return true;
     const keys = [fact.key, `agent:${parent}`, ...launches.map(({ key }) => key)];
     return keys.some((key) => hasTag(stored.store, id, key, Tag.pinned)) || this.duplicatesTask(task, start);
   }

@@ -19,7 +19,7 @@ import { isoTime } from "../../probes/util/text.ts";
 import type { AgentLimit } from "./agent-limits.ts";
 
 const COVERED_VERSIONS: Partial<Record<Kind, number>> = {
-  "model-switch": 1,
+  "model-switch": 2,
   "setting-change": 1,
   refusal: 1,
   flapping: 1,
@@ -28,11 +28,12 @@ const COVERED_VERSIONS: Partial<Record<Kind, number>> = {
   "agent-model": 1,
   "agent-burst": 1,
   "agent-budget": 1,
-  "agent-unrecorded": 1,
-  "agent-duplicate": 1,
-  "effect-unrecorded": 1,
+  "agent-unrecorded": 2,
+  "agent-duplicate": 2,
+  "effect-unrecorded": 2,
   "effect-repeated": 1,
-  "guard-waiting": 1,
+  "guard-stopped": 1,
+  "guard-waiting": 2,
 };
 
 export function excerptsSuffice(): boolean {
@@ -42,7 +43,7 @@ export function excerptsSuffice(): boolean {
 /** It is needed with all that surrounds it. */
 export function isTrigger(fact: Fact): boolean {
   if (fact.kind === "setting") return fact.from !== undefined;
-  if (fact.kind === "guard") return fact.background === true;
+  if (fact.kind === "guard") return fact.background === true || fact.rule === "switch";
   return fact.kind === "compaction" || mayShowSwitch(fact) || isRefusal(fact) || recordsInterruption(fact);
 }
 

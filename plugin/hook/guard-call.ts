@@ -1,12 +1,12 @@
 /** Journals a call, and puts it to the guard's rules. */
 
 import { join } from "node:path";
-import { type HookInput, isBackground } from "../../probes/clients/claude-code/hooks.ts";
+import { type HookInput, isBackground, isHeadless } from "../../probes/clients/claude-code/hooks.ts";
 import { describeWithoutPrefix } from "../../probes/guard/destructive.ts";
 import { workInJournal } from "../../probes/guard/earlier-work.ts";
 import { checkCall } from "../../probes/guard/list.ts";
 import { MACHINE_USAGE_FILE, readOtherSessions } from "../../probes/guard/machine-usage.ts";
-import { wordQuestion } from "../../probes/guard/question.ts";
+import { objectionIn } from "../../probes/guard/question.ts";
 import type { CallContext } from "../../probes/guard/rule.ts";
 import type { HookEvent } from "../../probes/journals/hook-journal.ts";
 import { readOrEmpty } from "../../store/files/text.ts";
@@ -38,6 +38,7 @@ export async function guardCall(
     settings,
     command: input.shellCommand,
     bypassesPermissions: input.bypassesPermissions,
+    isHeadless: async () => isHeadless(process.env),
     session: () => readWholeSession(id, input, writtenJournal(), settings),
     sessionAround: () => readSessionAround(call, input, writtenJournal()),
     sessionOfAgents: () => readSessionOfAgents(id, input, writtenJournal(), settings),
@@ -55,5 +56,5 @@ export async function guardCall(
   const rulings = await checkCall(call, context, guards);
   for (const ruling of rulings)
     journal.record({ event: "guard", callId: id, ...ruling, background: isBackground(process.env) });
-  return wordQuestion(rulings);
+  return objectionIn(rulings)?.reason;
 }

@@ -5,6 +5,7 @@ import {
   askAnswer,
   contextAnswer,
   type HookInput,
+  isHeadless,
   noticeAnswer,
   opensCall,
   readHookInput,
@@ -13,7 +14,8 @@ import {
 import { judgeDestructive } from "../../probes/guard/destructive.ts";
 import { asksAboutCalls } from "../../probes/guard/list.ts";
 import { parentOf, SESSION_VARIABLE } from "../../probes/journals/child-report.ts";
-import { type Json, object, parseJson } from "../../probes/util/json.ts";
+import { wordRecap } from "../../probes/state/recap.ts";
+import { amount, type Json, object, parseJson } from "../../probes/util/json.ts";
 import { Journal } from "../../store/journal-file.ts";
 import { SettingsReader, wordSettingsFault } from "../../store/settings/last-good.ts";
 import type { Settings } from "../../store/settings/parse-settings.ts";
@@ -22,6 +24,7 @@ import { nameSessionToShell, noticeOfChildren, reportToParent } from "./child-se
 import { guardCall } from "./guard-call.ts";
 import type { HookOptions } from "./hook-options.ts";
 import { pausesOnFlag } from "./pause-setting.ts";
+import { readWholeSession } from "./recent-session.ts";
 import { findNews, noticeOfSwitchBack } from "./tell.ts";
 
 export interface Payload {
@@ -38,6 +41,13 @@ interface HookContext {
 
 const OPENING_LENGTH = 4096;
 
+/** The client prints nothing of a headless run's hooks but the stderr of one that fails as the session ends. */
+function recapOf({ input, journal, settings }: HookContext): Json | undefined {
+  const since = amount(journal.entriesHolding(['"event":"start"']).at(-1)?.at);
+  const stderr = wordRecap(readWholeSession(undefined, input, journal, settings), since);
+  return stderr ? { stderr } : undefined;
+}
+
 function answerOther({ input, journal, settings }: HookContext): Json | undefined {
   const { event } = input;
   if (event?.event === "switch" && event.cause === "unknown" && pausesOnFlag(input)) event.pausesOnFlag = true;
@@ -52,6 +62,7 @@ function answerOther({ input, journal, settings }: HookContext): Json | undefine
     const canTell = input.takesContext !== undefined || input.name === "Stop";
     const { note, notice: own } = canTell ? findNews(input, journal) : {};
     if (parent && (input.name === "Stop" || event?.event === "end")) reportToParent(parent, input, journal);
+    if (event?.event === "end" && isHeadless(process.env)) return recapOf({ input, journal, settings });
     const children = canTell && !input.agent && noticeOfChildren(input.session, journal, settings);
     const notice = [own, children].filter(Boolean).join(" ");
     const context = note && settings.tellModel !== false ? contextAnswer(input, note) : undefined;
@@ -65,7 +76,7 @@ function answerOther({ input, journal, settings }: HookContext): Json | undefine
   }
 }
 
-/** `at` is when the event happened. Resolves to what to print, if anything. */
+/** `at` is when the event happened. Resolves to what to print, if anything: as JSON, or its `stderr` alone. */
 export async function handleHook(payload: Payload, options: HookOptions, at: number): Promise<Json | undefined> {
   const { text, tooLarge } = payload;
   const gap = (reason: string): Json | undefined => {

@@ -1,6 +1,6 @@
 /**
  * The command that Claude Code runs on each event. It is a bundle of its own, because it runs before every tool call:
- * nothing heavy may be imported here. It always exits 0.
+ * nothing heavy may be imported here. It exits 0, but for a headless run's last line.
  */
 
 import { readSync, writeSync } from "node:fs";
@@ -58,7 +58,10 @@ async function run(options: HookOptions): Promise<void> {
     return;
   }
   const answer = await handler.exports.handleHook(readPayload(), options, at);
-  if (answer) writeSync(1, `${JSON.stringify(answer)}\n`);
+  if (typeof answer?.stderr === "string") {
+    writeSync(2, answer.stderr);
+    process.exitCode = 2;
+  } else if (answer) writeSync(1, `${JSON.stringify(answer)}\n`);
   if (handler.saveCache) {
     await handler.exports.warmUp();
     handler.saveCache();

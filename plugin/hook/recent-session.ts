@@ -96,13 +96,14 @@ export function buildRecentSession(input: HookInput, entries: Json[], wanted: Js
 
 /** With the whole journal, and the transcripts of the main thread and of the calling agent. */
 export function readWholeSession(
-  current: string,
+  current: string | undefined,
   input: HookInput,
   journal: Journal,
   settings: ProbeSettings,
 ): Session {
   const reader = new SessionReader(input.session);
-  reader.addJournal(upToCall(journal.entriesHolding(['"event":']), current));
+  const entries = journal.entriesHolding(['"event":']);
+  reader.addJournal(current === undefined ? entries : upToCall(entries, current));
   for (const file of transcriptsOf(input)) reader.addLines(transcript, file, readOrEmpty(file).split("\n"));
   return reader.build(current, settings);
 }

@@ -3,7 +3,8 @@
  * Tasks are matched by their words, so one retold in wholly new words is missed, and a rewording is only "likely".
  */
 
-import type { Probe } from "../probe.ts";
+import type { Probe, Words } from "../probe.ts";
+import { isDoingOrDone } from "../session/duplicates.ts";
 import { flag } from "../util/json.ts";
 import { plural } from "../util/text.ts";
 import { adviceOnDuplicate, latestSummaries, listAgentNames, quoted, twinIdsIn } from "../wording.ts";
@@ -15,28 +16,40 @@ export interface AgentDuplicateFields {
   twinLabel?: string;
   /** The two tasks are worded differently. */
   likely?: boolean;
+  /** It was stopped before it had finished, so only its twin can finish the task. */
+  unfinished?: boolean;
+}
+
+function describe({ label, twinLabel, likely, unfinished }: AgentDuplicateFields): Words {
+  const agent = `Agent${quoted(label)}`;
+  if (unfinished) return { summary: `${agent} was stopped before it had finished, and its task was launched again` };
+  const summary = likely
+    ? `${agent} was likely launched again in other words${twinLabel ? `, as${quoted(twinLabel)}` : ""}`
+    : `${agent} was launched again after a refusal or a fallback, so its task ran twice`;
+  return { summary, advice: adviceOnDuplicate(likely) };
 }
 
 export const agentDuplicate: Probe<"agent-duplicate", AgentDuplicateFields> = {
   kind: "agent-duplicate",
-  version: 1,
+  version: 2,
   about: "extra-agents",
-  publicFields: ["twinId", "likely"],
-  detect: ({ duplicates }) =>
-    duplicates.pairs.map(({ first, again, similarity }) => ({
+  publicFields: ["twinId", "likely", "unfinished"],
+  detect: (session) =>
+    session.duplicates.pairs.map(({ first, again, similarity }) => ({
       identity: first.id,
       severity: "warning",
       agentId: first.id,
       when: again.fact,
       evidence: [first.fact, again.fact],
-      fields: { label: first.label, twinId: again.id, twinLabel: again.label, likely: flag(similarity < 1) },
+      fields: {
+        label: first.label,
+        twinId: again.id,
+        twinLabel: again.label,
+        likely: flag(similarity < 1),
+        unfinished: flag(!isDoingOrDone(first, session)),
+      },
     })),
-  describe: ({ label, twinLabel, likely }) => ({
-    summary: likely
-      ? `Agent${quoted(label)} was likely launched again in other words${twinLabel ? `, as${quoted(twinLabel)}` : ""}`
-      : `Agent${quoted(label)} was launched again after a refusal or a fallback, so its task ran twice`,
-    advice: adviceOnDuplicate(likely),
-  }),
+  describe,
   summarise(findings, { others }) {
     const exact = findings.filter(({ likely }) => !likely);
     const reworded = findings.filter(({ likely }) => likely);

@@ -4,6 +4,8 @@
  */
 
 import type { Probe } from "../probe.ts";
+import { isDoingOrDone } from "../session/duplicates.ts";
+import { isModelTold } from "../session/session.ts";
 import { flag } from "../util/json.ts";
 import { plural } from "../util/text.ts";
 import { adviceOnDuplicate, listAgentNames, quoted } from "../wording.ts";
@@ -15,26 +17,38 @@ export interface AgentUnrecordedFields {
   likely?: boolean;
   /** A second launch for its task was turned down. */
   declined?: boolean;
+  /** It was stopped before it had finished. */
+  unfinished?: boolean;
+  told?: boolean;
+}
+
+function adviceOn({ twinId, likely, unfinished, told }: AgentUnrecordedFields): string {
+  if (unfinished) return "It was stopped before it had finished. Check what it did.";
+  if (twinId) return adviceOnDuplicate(likely);
+  return told ? "swapwatch tells the model of it." : "Tell the session of it, or its task may be launched again.";
 }
 
 export const agentUnrecorded: Probe<"agent-unrecorded", AgentUnrecordedFields> = {
   kind: "agent-unrecorded",
-  version: 1,
+  version: 2,
   about: "extra-agents",
-  publicFields: ["twinId", "likely", "declined"],
-  detect({ agents, duplicates }) {
+  publicFields: ["twinId", "likely", "declined", "unfinished", "told"],
+  detect(session) {
+    const { agents, duplicates } = session;
+    const told = flag(isModelTold(session));
     const pairs = new Map(duplicates.pairs.map((pair) => [pair.first, pair]));
     return agents.flatMap((agent) => {
       const { id, label, fact, withdrawnBy: when } = agent;
       const { again, similarity = 1 } = pairs.get(agent) ?? {};
-      const declined = flag(duplicates.declined.has(agent));
-      const fields = { label, twinId: again?.id, likely: flag(similarity < 1), declined };
-      return when ? { identity: id, severity: "critical", agentId: id, when, evidence: [fact, when], fields } : [];
+      if (!when) return [];
+      const [declined, unfinished] = [flag(duplicates.declined.has(agent)), flag(!isDoingOrDone(agent, session))];
+      const fields = { label, twinId: again?.id, likely: flag(similarity < 1), declined, unfinished, told };
+      return { identity: id, severity: "critical", agentId: id, when, evidence: [fact, when], fields };
     });
   },
-  describe: ({ label, declined, twinId, likely }) => ({
-    summary: `Agent${quoted(label)} ran, but its launch was withdrawn and the session does not know of it${declined ? "; it is the only agent on its task" : ""}`,
-    advice: twinId ? adviceOnDuplicate(likely) : "Tell the session of it, or its task may be launched again.",
+  describe: (finding) => ({
+    summary: `Agent${quoted(finding.label)} ran, but its launch was withdrawn, so the conversation does not show it${finding.declined ? "; it is the only agent on its task" : ""}`,
+    advice: adviceOn(finding),
   }),
   summarise(findings, { agents: { ran, recorded } }) {
     const only = findings.filter(({ declined }) => declined);
@@ -42,7 +56,7 @@ export const agentUnrecorded: Probe<"agent-unrecorded", AgentUnrecordedFields> =
     const others = findings.filter(({ declined, twinId }) => !declined && !twinId);
     const lines = [
       `${plural(ran, "agent")} ran, the session knows of ${recorded}.${extra.length > 0 ? ` Extra: ${listAgentNames(extra)}` : ""}`,
-      ...(others.length > 0 ? [`Unknown to the session: ${listAgentNames(others)}`] : []),
+      ...(others.length > 0 ? [`Missing from the conversation: ${listAgentNames(others)}`] : []),
       ...(only.length > 0 ? [`Alone on its task, as the second launch was turned down: ${listAgentNames(only)}`] : []),
     ];
     return { short: `${plural(ran, "agent")}, ${recorded} known`, lines };

@@ -1,6 +1,6 @@
 /**
- * A guard's question in a background session, where nobody sees it until they attach. It is withdrawn once the
- * question is answered. It needs the plugin or the hooks, which alone know that a session is in the background.
+ * A session that the switch guard holds, and any guard's question in a background session, where nobody sees it until
+ * they attach. It is withdrawn once the question is answered. It needs the plugin or the hooks.
  */
 
 import type { Probe } from "../probe.ts";
@@ -17,26 +17,29 @@ function isWaiting(question: FactOf<"guard">, { facts }: Thread, { calls, main }
   return !isOver && !factsOfKind(facts, "guard").some(isAnswer);
 }
 
-export const guardWaiting: Probe<"guard-waiting", { rule: string; question?: string }> = {
+export const guardWaiting: Probe<"guard-waiting", { rule: string; question?: string; background?: boolean }> = {
   kind: "guard-waiting",
-  version: 1,
-  publicFields: ["rule"],
+  version: 2,
+  about: "guards",
+  publicFields: ["rule", "background"],
   detect: (session) =>
     [...session.threads.values()].flatMap((thread) =>
       factsOfKind(thread.facts, "guard")
-        .filter((fact) => fact.background && fact.decision === "ask" && isWaiting(fact, thread, session))
+        .filter((fact) => fact.decision === "ask" && (fact.background || fact.rule === "switch"))
+        .filter((fact) => isWaiting(fact, thread, session))
         .map((fact) => ({
           identity: fact.key,
           severity: "warning",
           agentId: thread.id,
           when: fact,
           evidence: [fact],
-          fields: { rule: fact.rule, question: fact.reason },
+          fields: { rule: fact.rule, question: fact.reason, background: fact.background },
         })),
     ),
-  describe: ({ rule, question }) => ({
-    summary: `A background session is waiting for your answer to the ${rule} guard${question ? `: ${question.replace(/\.$/, "")}` : ""}`,
-    advice: "Attach to it, and answer.",
+  describe: ({ rule, question, background }) => ({
+    // The switch has a finding of its own, which says all that the question does.
+    summary: `${background ? "A background" : "The"} session is waiting for your answer to the ${rule} guard${question && background ? `: ${question.replace(/\.$/, "")}` : ""}`,
+    advice: background ? "Attach to it, and answer." : "Nothing goes on there until you answer.",
   }),
   summarise: () => ({ short: "waiting for your answer" }),
 };

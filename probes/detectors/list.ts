@@ -10,6 +10,7 @@ import { childSwitch } from "./child-switch.ts";
 import { effectRepeated } from "./effect-repeated.ts";
 import { effectUnrecorded } from "./effect-unrecorded.ts";
 import { flapping } from "./flapping.ts";
+import { guardStopped } from "./guard-stopped.ts";
 import { guardWaiting } from "./guard-waiting.ts";
 import { modelSwitch } from "./model-switch.ts";
 import { refusal } from "./refusal.ts";
@@ -30,6 +31,7 @@ export const PROBES = [
   agentDuplicate,
   effectUnrecorded,
   effectRepeated,
+  guardStopped,
   guardWaiting,
 ] as const;
 

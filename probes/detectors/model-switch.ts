@@ -152,7 +152,7 @@ function adviceOn({ cause, from, agentId, chosenAtPause }: Worded<ModelSwitchFie
 
 export const modelSwitch: Probe<"model-switch", ModelSwitchFields> = {
   kind: "model-switch",
-  version: 1,
+  version: 2,
   about: "models",
   publicFields: [
     "from",

@@ -3,7 +3,7 @@
 import { describeCommand } from "../clients/call-description.ts";
 import type { Effect } from "../session/facts.ts";
 import { type Circumstances, describeVerdict, destructiveRule, judgeDestructive } from "./destructive.ts";
-import { wordQuestion } from "./question.ts";
+import { objectionIn } from "./question.ts";
 import type { StepVerdict } from "./review.ts";
 
 export interface Explanation {
@@ -21,7 +21,7 @@ export async function explainCommand(command: string, circumstances: Circumstanc
     decision: !ruling ? "pass" : ruling.decision === "skipped" ? "skipped" : "ask",
     class: call.effect,
     label: call.label,
-    question: (ruling && wordQuestion([{ rule: destructiveRule.name, ...ruling }])) ?? null,
+    question: (ruling && objectionIn([{ rule: destructiveRule.name, ...ruling }]))?.reason ?? null,
     steps: verdicts.map((verdict) => ({ outcome: verdict.outcome, explanation: describeVerdict(verdict) })),
   };
 }

@@ -11,6 +11,8 @@ export const GUARD_RULES: readonly GuardRule[] = [repeatsRule, destructiveRule, 
 
 export const GUARD_NAMES = GUARD_RULES.map(({ name }) => name);
 
+export const DEFAULT_GUARDS = [repeatsRule.name];
+
 export function asksAboutCalls({ guards }: { guards: readonly string[] }): boolean {
   return GUARD_RULES.some(({ name, check }) => check && guards.includes(name));
 }

@@ -3,18 +3,19 @@
  * a switch alone may be opusplan. It gives no reason for the fallback, and no advice.
  */
 
-import { displayName, familyOf, sameModel } from "../clients/models.ts";
+import { displayName, sameModel } from "../clients/models.ts";
 import { didRun, isMissing } from "../session/calls.ts";
 import { type Fact, factsOfKind } from "../session/facts.ts";
 import { isChosenAtPause } from "../session/model-history.ts";
 import { isAutomatic } from "../session/model-state.ts";
 import type { Session, Thread } from "../session/session.ts";
+import { mayBePlanSwitch } from "../session/switch-cause.ts";
 import { countBy, unique } from "../util/collections.ts";
 import { amount, flag, type Json, name, objects, text } from "../util/json.ts";
 import { withoutTags } from "../util/text.ts";
 import { LISTED } from "../wording.ts";
 import { nameCall } from "./question.ts";
-import { attemptsIn, mayBeRepeated } from "./repeats.ts";
+import { attemptsIn, findUnfinishedLaunches, mayBeRepeated } from "./repeats.ts";
 
 interface Switch {
   from: string;
@@ -68,11 +69,6 @@ function isSameSwitch(a: Switch, b: Switch): boolean {
   return sameModel(a.from, b.from) && sameModel(a.to, b.to) && Math.abs(a.at - b.at) < SAME_SWITCH_MS;
 }
 
-/** opusplan changes between Sonnet and one of its neighbours. */
-function mayBePlanSwitch({ from, to }: Switch): boolean {
-  return /^(opus sonnet|haiku sonnet)$/.test([familyOf(from), familyOf(to)].sort().join(" "));
-}
-
 /** Hooks do not say whether such a switch is a fallback or opusplan. A return, as by /rewind or /clear, is neither. */
 function noticedSwitches(thread: Thread): Switch[] {
   const returns = new Set(thread.history.switches.flatMap(({ cause, facts }) => (cause === "restored" ? facts : [])));
@@ -116,11 +112,15 @@ export function addToTold(told: Told, session: Session, thread: Thread = session
   if (switches.length === 0) return told;
   const calls = new Map(told.calls.map((call) => [call.id, call]));
   const agentIds = new Map(session.agents.flatMap(({ id, launchIds }) => [id, ...launchIds].map((it) => [it, id])));
+  const unfinished = findUnfinishedLaunches(session);
   for (const call of withdrawn) {
     const { id, task } = call.fact;
     const agent = task && agentIds.get(id);
     // TaskStop and SendMessage take only the whole id.
-    const name = `${nameCall(call.fact)}${agent && !agent.startsWith("toolu_") ? ` (id ${agent})` : ""}`;
+    const about = unfinished.has(id)
+      ? "stopped before it had finished"
+      : agent && !agent.startsWith("toolu_") && `id ${agent}`;
+    const name = `${nameCall(call.fact)}${about ? ` (${about})` : ""}`;
     calls.set(id, { id, name, ran: didRun(call) || calls.get(id)?.ran === true });
   }
   return { switches, calls: [...calls.values()] };

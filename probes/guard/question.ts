@@ -1,4 +1,5 @@
-import type { CallDescription } from "../session/facts.ts";
+import { type CallDescription, type FactOf, factsOfKind } from "../session/facts.ts";
+import type { Session } from "../session/session.ts";
 import { withoutTags } from "../util/text.ts";
 
 /** What a rule makes of a call. It has no way to approve one. */
@@ -17,12 +18,21 @@ export function nameCall({ task, tool, label }: CallDescription): string {
   return `${task ? "agent" : `${tool} call`}${label && ` ${JSON.stringify(label)}`}`;
 }
 
-/** The decoders know a hook's denial by this opening. */
-export function wordQuestion(rulings: readonly Ruling[]): string | undefined {
-  const reasons = rulings.filter(({ decision }) => decision === "ask").map(({ reason }) => reason);
+/** The switch guard's questions, and what became of them, in every thread. */
+export function switchAnswers({ threads }: Session): FactOf<"guard">[] {
+  return [...threads.values()]
+    .flatMap(({ facts }) => factsOfKind(facts, "guard"))
+    .filter(({ rule }) => rule === "switch");
+}
+
+/** What the client is told of a call that must wait or must not run. The decoders know it by its opening. */
+export function objectionIn(rulings: readonly Ruling[]): Verdict | undefined {
+  const denial = rulings.find(({ decision }) => decision === "deny");
+  if (denial) return { decision: "deny", reason: `swapwatch: ${withoutTags(denial.reason)}` };
+  const questions = rulings.filter(({ decision }) => decision === "ask");
+  if (questions.length === 0) return undefined;
+  const reasons = withoutTags(questions.map(({ reason }) => reason).join(" "));
   // The answers' numbers differ from tool to tool: 2 is "No" for a command, and "Yes, and don't ask again" for an agent.
-  const prevents = rulings.some(({ rule }) => rule === "repeats") ? "the repeat" : "it";
-  return reasons.length > 0
-    ? `swapwatch: ${withoutTags(reasons.join(" "))} Answering "No" prevents ${prevents}.`
-    : undefined;
+  const prevents = questions.some(({ rule }) => rule === "repeats") ? "the repeat" : "it";
+  return { decision: "ask", reason: `swapwatch: ${reasons} Answering "No" prevents ${prevents}.` };
 }

@@ -5,13 +5,14 @@
 
 import type { Agent } from "../session/agents.ts";
 import { type Call, didRun, mayHaveRun } from "../session/calls.ts";
-import { factsOfKind } from "../session/facts.ts";
+import { isDoingOrDone } from "../session/duplicates.ts";
+import { type FactOf, factsOfKind } from "../session/facts.ts";
 import { findAllRepeats } from "../session/repeat-rules.ts";
-import type { Repeat } from "../session/repeats.ts";
+import { inSameResponse, type Repeat } from "../session/repeats.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { firstWhere } from "../util/collections.ts";
 import { onceFor } from "../util/lazy.ts";
-import { nameCall, type Verdict } from "./question.ts";
+import { nameCall, switchAnswers } from "./question.ts";
 import type { GuardRule } from "./rule.ts";
 
 /** A withdrawn launch leaves no row, but its agent's own file tells the task. */
@@ -37,7 +38,8 @@ function lostLaunch({ id, task, label, fact, startedAt, withdrawnBy }: Agent, { 
 export function attemptsIn(thread: Thread, { agents }: Session): Call[] {
   const own = agents.filter(({ parent }) => parent === thread.id);
   const started = new Set(own.flatMap(({ launches }) => launches));
-  const held = new Set(factsOfKind(thread.facts, "guard").map(({ rule, callId }) => `${rule} ${callId}`));
+  const rulings = factsOfKind(thread.facts, "guard").filter(({ decision }) => decision !== "skipped");
+  const held = new Set(rulings.map(({ rule, callId }) => `${rule} ${callId}`));
   const calls = thread.calls.map((call): Call => {
     if (started.has(call.fact)) return { ...call, outcome: "ran" };
     return call.outcome === "issued" && held.has(`repeats ${call.fact.id}`) ? { ...call, outcome: "denied" } : call;
@@ -58,26 +60,68 @@ const ORIGINS: Record<Repeat["reason"], string> = {
   compaction: "just before the conversation was compacted",
 };
 
-function toVerdict({ first, similarity, reason }: Repeat): Verdict {
+function isProven(call: Call): boolean {
+  return didRun(call) && !call.fact.interrupted;
+}
+
+function wordRepeat({ first, similarity, reason }: Repeat): string {
   const [did, mayHave] = first.fact.task ? ["started", "started"] : ["ran", "run"];
-  const what = `The ${nameCall(first.fact)} ${didRun(first) ? `already ${did}` : `may already have ${mayHave}`}`;
+  const what = `The ${nameCall(first.fact)} ${isProven(first) ? `already ${did}` : `may already have ${mayHave}`}`;
   const verdict = similarity === 1 ? "would repeat it" : `looks like the same ${first.fact.task ? "task" : "work"}`;
-  return { decision: "ask", reason: `${what}, ${ORIGINS[reason]}. This one ${verdict}.` };
+  return `${what}, ${ORIGINS[reason]}. This one ${verdict}.`;
 }
 
-/** The question about each call that gets one, by the call's id. */
-export function judgeRepeats(session: Session): Map<string, Verdict> {
-  const { pairs } = findAllRepeats(session, (thread) => attemptsIn(thread, session), mayBeRepeated);
-  return new Map(pairs.filter(({ again }) => !again.fact.isCheck).map((pair) => [pair.again.fact.id, toVerdict(pair)]));
+/** The launches of agents that were stopped before they had finished. Only a second launch can do their work. */
+export function findUnfinishedLaunches(session: Session): Set<string> {
+  const unfinished = session.agents.filter((it) => !isDoingOrDone(it, session) && !it.launches[0]?.isWorkflow);
+  return new Set(unfinished.flatMap(({ id, launchIds }) => [id, ...launchIds]));
 }
 
-const verdictsIn = onceFor(judgeRepeats);
+/** By the id of each call that would repeat work. */
+export function judgeRepeats(session: Session): Map<string, Repeat> {
+  const unfinished = findUnfinishedLaunches(session);
+  const attempts = (thread: Thread): Call[] =>
+    attemptsIn(thread, session).filter(({ fact }) => !unfinished.has(fact.id));
+  const { pairs } = findAllRepeats(session, attempts, mayBeRepeated);
+  return new Map(pairs.filter(({ again }) => !again.fact.isCheck).map((pair) => [pair.again.fact.id, pair]));
+}
+
+/** An earlier attempt at the same work was turned down, and the model has read why. */
+function wasTold({ first, again }: Repeat, session: Session): boolean {
+  return [...repeatsIn(session).values()].some(
+    (it) =>
+      it.first.fact === first.fact &&
+      it.again.fact.thread === again.fact.thread &&
+      it.again.fact.order < again.fact.order &&
+      !mayHaveRun(it.again) &&
+      !inSameResponse(it.again, again),
+  );
+}
+
+const repeatsIn = onceFor(judgeRepeats);
+
+/** At the switch guard's question, the operator chose to go on without repeating what had run. */
+function isDeclined({ first }: Repeat, session: Session): boolean {
+  const covers = ({ order, remembered }: FactOf<"guard">): boolean => remembered === true || order > first.fact.order;
+  return switchAnswers(session).some((answer) => answer.skipsRepeats && covers(answer));
+}
 
 export const repeatsRule: GuardRule = {
   name: "repeats",
   description: "Ask before a call or an agent that repeats one from a withdrawn response",
   async check({ id, effect, isCheck }, context) {
     const session = effect === "read" || isCheck ? undefined : context.sessionAround();
-    return session && verdictsIn(session).get(id);
+    const repeat = session && repeatsIn(session).get(id);
+    if (!repeat) return undefined;
+    const isSure = isProven(repeat.first);
+    const reason = wordRepeat(repeat);
+    const check = `${reason} Check whether it took effect. If not, make the call again.`;
+    // A model that insists may know better, so the operator is asked after all.
+    if (isDeclined(repeat, session) && !wasTold(repeat, session))
+      return { decision: "deny", reason: `The operator chose not to repeat work. ${isSure ? reason : check}` };
+    if (isSure || !(await context.isHeadless())) return { decision: "ask", reason };
+    // With nobody to ask, work that may not have been done must not be denied for ever.
+    if (!wasTold(repeat, session)) return { decision: "ask", reason: check };
+    return { decision: "skipped", reason: "The model was told to check, and tried again." };
   },
 };

@@ -58,6 +58,7 @@ export async function replayGuard(session: Session, options: ReplayOptions): Pro
     const context: CallContext = {
       settings,
       command,
+      isHeadless: async () => false,
       session: () => session,
       sessionAround: () => session,
       sessionOfAgents: () => session,

@@ -25,6 +25,8 @@ export interface CallContext {
   /** For a call that runs a POSIX shell. */
   command?: string;
   bypassesPermissions?: boolean;
+  /** Nobody can answer a question, so the client denies the call. */
+  isHeadless(): Promise<boolean>;
   /** All of it, this call included. */
   session(): Session;
   /** Quicker: with the incidents, and the calls that this one is like. Undefined when it can repeat none. */

@@ -4,14 +4,15 @@
  */
 
 import { displayName, mayServe, sameModel } from "../clients/models.ts";
-import { didRun } from "../session/calls.ts";
-import { type Cause, type Fact, factsOfKind } from "../session/facts.ts";
+import { type Call, didRun } from "../session/calls.ts";
+import type { Cause, Fact } from "../session/facts.ts";
+import { categoryOf } from "../session/interruptions.ts";
 import { isChosenAtPause, type ModelSwitch } from "../session/model-history.ts";
 import { isUnwanted, ownSwitches } from "../session/model-state.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { firstWhere } from "../util/collections.ts";
-import { LISTED } from "../wording.ts";
-import { nameCall } from "./question.ts";
+import { LISTED, withCategory } from "../wording.ts";
+import { nameCall, switchAnswers } from "./question.ts";
 import { attemptsIn, mayBeRepeated } from "./repeats.ts";
 import type { GuardRule } from "./rule.ts";
 
@@ -19,6 +20,8 @@ export interface Hold {
   to: string;
   /** What happened, in whole sentences. */
   reason: string;
+  /** The response that was cut off did something that the next model may do again. */
+  mayRepeat?: boolean;
   /** The operator said to stop, and has sent no prompt since. */
   stopped: boolean;
 }
@@ -29,6 +32,7 @@ const BECAUSE: Partial<Record<Cause, string>> = {
   unavailable: "the model was unavailable",
   "usage-limit": "a usage limit was reached",
   restricted: "the settings do not allow the model",
+  resume: "the resume did not take up the model that it was on",
   upstream: "the server answered with another model than was requested",
 };
 
@@ -37,16 +41,19 @@ export function switchId(to: string, at: number): string {
   return `${to}@${at}`;
 }
 
-function answersAbout(model: string, since: number, { threads }: Session): string[] {
-  return [...threads.values()]
-    .flatMap(({ facts }) => factsOfKind(facts, "guard"))
-    .filter(({ rule, callId, order }) => rule === "switch" && order >= since && callId.startsWith(`${model}@`))
+function answersAbout(model: string, since: number, session: Session): string[] {
+  return switchAnswers(session)
+    .filter(({ callId, order, remembered }) => (order >= since || remembered) && callId.startsWith(`${model}@`))
     .map(({ decision }) => decision);
 }
 
-function wordWithdrawn(change: ModelSwitch, thread: Thread, session: Session): string {
+function withdrawnBy(change: ModelSwitch, thread: Thread, session: Session): Call[] {
   const turn = firstWhere(thread.turns, ({ end }) => end > change.anchor.order);
-  const calls = attemptsIn(thread, session).filter((call) => call.turn === turn && mayBeRepeated(call));
+  return attemptsIn(thread, session).filter((call) => call.turn === turn && mayBeRepeated(call));
+}
+
+function wordWithdrawn(change: ModelSwitch, thread: Thread, session: Session): string {
+  const calls = withdrawnBy(change, thread, session);
   const told = calls.slice(0, LISTED).map((call) => {
     const verb = call.fact.task ? "started" : "ran";
     return `${didRun(call) ? verb : `may have ${call.fact.task ? verb : "run"}`} the ${nameCall(call.fact)}`;
@@ -56,16 +63,26 @@ function wordWithdrawn(change: ModelSwitch, thread: Thread, session: Session): s
   return change.cause === "refusal" ? " The response that was cut off changed nothing." : "";
 }
 
-function wordReason(change: ModelSwitch, thread: Thread, session: Session): string {
-  const agent = session.agents.find(({ id }) => id === thread.id);
-  const who = thread.id === null ? "The session" : `The agent ${JSON.stringify(agent?.label || thread.id)}`;
-  const why = BECAUSE[change.cause] ? `because ${BECAUSE[change.cause]}` : "with no cause on record";
-  return `${who} went from ${displayName(change.from)} to ${displayName(change.to)}, ${why}.${wordWithdrawn(change, thread, session)}`;
+export function wordSwitch(change: ModelSwitch, { agents }: Session): string {
+  const { thread } = change.anchor;
+  const agent = agents.find(({ id }) => id === thread);
+  const who = thread === null ? "The session" : `The agent ${JSON.stringify(agent?.label || thread)}`;
+  const because = withCategory(
+    BECAUSE[change.cause] ?? "",
+    change.cause === "refusal" ? categoryOf(change.facts) : null,
+  );
+  const why = because ? `because ${because}` : "with no cause on record";
+  return `${who} went from ${displayName(change.from)} to ${displayName(change.to)}, ${why}.`;
 }
 
-/** A resume takes its model from the command line, and the client's own pause has asked already. */
+function wordReason(change: ModelSwitch, thread: Thread, session: Session): string {
+  return wordSwitch(change, session) + wordWithdrawn(change, thread, session);
+}
+
+/** The client's own pause has asked already. */
 function isHeld(change: ModelSwitch, session: Session): boolean {
-  return isUnwanted(change, session) && change.cause !== "resume" && !isChosenAtPause(change);
+  if (session.settings.holdSwitches === "flagged" && change.cause !== "refusal") return false;
+  return isUnwanted(change, session) && !isChosenAtPause(change);
 }
 
 /** Each switch of a past session that it would have asked about. */
@@ -97,6 +114,7 @@ export function judgeSwitch(session: Session, threadId: string | null, model: st
   return {
     to: change.to,
     reason: wordReason(change, thread, session),
+    mayRepeat: withdrawnBy(change, thread, session).length > 0,
     stopped: answersAbout(change.to, turns.at(-1)?.start ?? -Infinity, session).includes("deny"),
   };
 }

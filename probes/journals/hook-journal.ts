@@ -10,15 +10,17 @@ import {
   type Measure,
   type PromptInfo,
   type SwitchNoticeInfo,
+  type Task,
 } from "../session/facts.ts";
-import { amount, flag, type Json, name, names, object, oneOf, path } from "../util/json.ts";
-import { type GapEvent, readCallDescription } from "./journal.ts";
+import { amount, flag, isObject, type Json, name, names, object, oneOf, path } from "../util/json.ts";
+import { type GapEvent, readCallDescription, readTask } from "./journal.ts";
 
 export type HookEvent =
   | {
       event: "start";
       resumed: boolean;
       cleared?: boolean;
+      keepsModel?: boolean;
       model?: string;
       project?: string;
       plugin?: string;
@@ -35,6 +37,7 @@ export type HookEvent =
       event: "ran";
       id: string;
       failed?: boolean;
+      interrupted?: boolean;
       ended?: string[];
       launched?: { id: string; resolved?: string; finished: boolean };
     }
@@ -45,6 +48,7 @@ export type HookEvent =
       from: string;
       to: string;
       cause: SwitchNoticeInfo["cause"];
+      category?: string;
       /** The calls of the response that a fallback gave up. Only the plugin sees them. */
       withdrawn?: string[];
       pausesOnFlag?: boolean;
@@ -53,7 +57,11 @@ export type HookEvent =
     }
   | { event: "paused" }
   | { event: "compaction" }
-  | { event: "agent-start"; launch: string; parent?: string; model?: string }
+  /** A fork shares its history with these sessions. */
+  | { event: "forked"; from: string[] }
+  /** The program that drives the session set it. */
+  | { event: "effort"; value: string }
+  | { event: "agent-start"; launch: string; parent?: string; model?: string; label?: string; task?: Task }
   | { event: "agent-stop"; stopped?: boolean; failed?: boolean }
   | { event: "ack" | "unack"; findings?: string[] }
   /** The main thread's context window, at first and when it or the model changes. */
@@ -79,12 +87,14 @@ function addStart(entry: Json, id: string, row: Row): void {
     null,
   );
   if (entry.cleared === true) row.add(id, { kind: "restart", ended: false, cleared: true });
-  if (entry.resumed === true) row.add(id, { kind: "restart", ended: false });
+  if (entry.resumed === true)
+    row.add(id, { kind: "restart", ended: false, keepsModel: flag(entry.keepsModel === true) });
   else if (model) row.add(id, { kind: "request", model });
 }
 
 function addRan(entry: Json, id: string, row: Row): void {
-  row.add(id, { kind: "call", id, started: true, result: entry.failed === true ? "failed" : "ok" });
+  const [result, interrupted] = [entry.failed === true ? "failed" : "ok", flag(entry.interrupted === true)] as const;
+  row.add(id, { kind: "call", id, started: true, result, interrupted });
   const launched = object(entry.launched);
   const agent = name(launched.id);
   if (!agent) return;
@@ -100,6 +110,8 @@ function addAgentStart(entry: Json, row: Row): void {
     launchIds: [launch],
     parent: name(entry.parent),
     resolved: canonicalModel(entry.model),
+    label: name(entry.label),
+    task: isObject(entry.task) ? readTask(entry.task) : undefined,
   });
 }
 
@@ -109,7 +121,8 @@ function addSwitch(entry: Json, id: string, row: Row): void {
   // Such a pick changes only the window, as from `opus[1m]` to `opus`.
   if (from === to && cause === "manual") row.add(id, { kind: "setting-choice", setting: "context" });
   if (!from || !to || from === to) return;
-  row.add(id, { kind: "switch-notice", from, to, cause, pausesOnFlag: flag(entry.pausesOnFlag === true) });
+  const pausesOnFlag = flag(entry.pausesOnFlag === true);
+  row.add(id, { kind: "switch-notice", from, to, cause, category: name(entry.category), pausesOnFlag });
   if (cause === "manual") row.add(id, { kind: "choice", models: [to] });
 }
 
@@ -136,6 +149,8 @@ export function addHookEvent(entry: Json, row: Row): void {
       return row.add(id, { kind: "refusal", final: true, paused: true });
     case "compaction":
       return row.add(id, { kind: "compaction" });
+    case "effort":
+      return row.add(id, { kind: "setting-choice", setting: "effort", value: name(entry.value) });
     case "agent-start":
       return addAgentStart(entry, row);
     case "window":
@@ -193,6 +208,8 @@ export function addHookEvent(entry: Json, row: Row): void {
         decision,
         reason: path(entry.reason),
         background: flag(entry.background === true),
+        skipsRepeats: flag(entry.skipsRepeats === true),
+        remembered: flag(entry.remembered === true),
       });
     }
     case "end":

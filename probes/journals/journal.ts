@@ -47,7 +47,7 @@ export function isJournalRow(record: Json): boolean {
   return typeof record.swapwatch === "number" && typeof record.event === "string";
 }
 
-function readTask(task: Json): Task {
+export function readTask(task: Json): Task {
   return {
     exact: name(task.exact) ?? "",
     subject: names(task.subject),
@@ -68,6 +68,7 @@ export function readCallDescription(call: Json): CallDescription {
     isCheck: flag(call.isCheck === true),
     skill: name(call.skill),
     messagesAgent: flag(call.messagesAgent === true),
+    isWorkflow: flag(call.isWorkflow === true),
     task: isObject(call.task) ? readTask(call.task) : undefined,
     asked: canonicalModel(call.asked),
     defined: canonicalModel(call.defined),

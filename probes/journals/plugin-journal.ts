@@ -23,6 +23,8 @@ export type RowEvent =
   /** The guard stopped the thread's latest request, so it has no response. */
   | { event: "not-sent" }
   | { event: "not-run"; id: string }
+  /** The calls before a server's fallback. */
+  | { event: "dropped"; ids: string[] }
   | { event: "pick"; models: string[] }
   | { event: "override"; model: string }
   | { event: "plan"; entered: boolean };
@@ -73,6 +75,8 @@ export function addRowEvent(entry: Json, row: Row): void {
       return row.add(id, { kind: "call", id, result: "cancelled" });
     case "switch":
       return addFallback(entry, id, row);
+    case "dropped":
+      return row.add(id, { kind: "withdrawal", retracted: names(entry.ids) });
     case "pick":
       return row.add(id, { kind: "choice", models: names(entry.models) });
     case "override":

@@ -14,7 +14,7 @@ import { type ParseError, RecordReader } from "./record-reader.ts";
 import { type DecodeListener, type DefinedModel, type FileContext, Row, type SharedState } from "./row.ts";
 
 /** Raise it when a decoder learns a new kind of fact: the daemon then reads every file again, without alerts. */
-export const DECODER_VERSION = 3;
+export const DECODER_VERSION = 4;
 
 export interface DecoderState extends SharedState {
   /** The id of the first format recognised. */

@@ -72,6 +72,7 @@ export async function readDiskState(session: Session, disk: Disk): Promise<OnDis
 }
 
 const LISTED = 30;
+const NAMED = 3;
 const GIT_STATUS = '"git status"';
 
 function list(title: string, items: readonly string[]): string[] {
@@ -125,4 +126,13 @@ export function renderHandover(session: SessionDetail, disk: OnDisk): string[] {
     "",
     "Look at the files, tell me what you find, and wait for me to say what comes next.",
   ].map(withoutTags);
+}
+
+/** For the operator. The files stay in the prompt: leaving them out would be a way around the flag. */
+export function warnOfFlaggedFiles({ firstFlag }: SessionDetail, disk: OnDisk): string | undefined {
+  if (!firstFlag) return undefined;
+  const files = unique([...disk.instructions, ...disk.written.filter((path) => firstFlag.read.includes(path))]);
+  if (files.length === 0) return undefined;
+  const names = `${files.slice(0, NAMED).join(", ")}${files.length > NAMED ? ` and ${files.length - NAMED} more` : ""}`;
+  return sanitize(`The flagged session had loaded ${names}, so a fresh one that reads the same may be flagged too.`);
 }

@@ -49,7 +49,8 @@ export function taskOf(fact: Fact): Task | undefined {
 function toAgent(id: string, fact: FactOf<"agent"> | undefined, launches: DescribedCall[], shownBy: Fact): Agent {
   const [launch] = launches;
   const label = launch?.task ? launch.label : (fact?.label ?? "");
-  const starts = [fact?.at, launch?.at].filter(isPresent);
+  // A workflow launches its agents over time.
+  const starts = [fact?.at, launch?.isWorkflow ? undefined : launch?.at].filter(isPresent);
   return {
     id,
     parent: fact?.parent ?? launch?.thread ?? null,
@@ -138,7 +139,7 @@ export function indexPastLimit(
 
 /** A background agent runs on after its launch returns. Old clients have none, and their launches name no agent. */
 export function hasReturned({ fact, launches: [launch] }: Agent): boolean {
-  if (launch?.result === undefined) return false;
+  if (launch?.result === undefined || launch.isWorkflow) return false;
   return launch.result !== "ok" || fact.kind !== "agent" || fact.launchIds === undefined;
 }
 

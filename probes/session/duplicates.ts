@@ -104,7 +104,7 @@ export function mergeDuplicates(all: readonly Duplicates[]): Duplicates {
   };
 }
 
-function isDoingOrDone(agent: Agent, session: Session): boolean {
+export function isDoingOrDone(agent: Agent, session: Session): boolean {
   const { fact, launches } = agent;
   const endedEarly = (fact.kind === "agent" && (fact.stopped || fact.failed)) || launches[0]?.result === "failed";
   return !endedEarly || isRunning(agent, session);

@@ -52,7 +52,7 @@ export function seriesOf(fact: Fact): Series {
 
 export function weightOf(fact: Fact, isTrigger: boolean): Weight {
   if (isTrigger) return fact.kind === "choice" ? Weight.delayed : Weight.trigger;
-  if (BASIC_KINDS.has(fact.kind)) return Weight.basic;
+  if (BASIC_KINDS.has(fact.kind) || (fact.kind === "call" && fact.isWorkflow)) return Weight.basic;
   return fact.kind === "call" && fact.tool !== undefined && !fact.rows ? Weight.waiting : Weight.ordinary;
 }
 
@@ -81,6 +81,8 @@ export const Tag = {
   /** No id links it to an agent, or to a launch. */
   unlinkedLaunch: "unlinked-launch",
   unlinkedAgent: "unlinked-agent",
+  /** A workflow that was withdrawn. Any agent of a run may be its own. */
+  withdrawnWorkflow: "withdrawn-workflow",
   /** Until the tag's time, a launch with a similar task would duplicate it. */
   task: "task",
   /** Until the tag's time, a call with this key among its `workKeys` would repeat it. */
@@ -128,6 +130,7 @@ export function tagFacts(
   for (const { fact, aborted } of calls.values()) {
     if (fact.task && !linked.has(fact.id) && outcomeOf(fact) !== "denied") tag(fact, Tag.unlinkedLaunch);
     if (aborted) tag(fact, Tag.pinned);
+    if (aborted && fact.isWorkflow) tag(fact, Tag.withdrawnWorkflow);
   }
   const involved = [...repeats.values()].flatMap(({ first, again }) => [first, again]);
   for (const { fact } of [...involved, ...duplicates.declined.values()]) tag(fact, Tag.pinned);

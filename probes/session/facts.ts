@@ -231,6 +231,8 @@ export interface RestartInfo {
   ended: boolean;
   /** The process goes on, and the operator cleared the conversation. */
   cleared?: boolean;
+  /** The client takes up the model that last answered, unless it is given another. False: an upgrade may change it. */
+  keepsModel?: boolean;
 }
 
 export interface ErrorInfo {
@@ -269,6 +271,8 @@ export interface CallDescription {
   /** The skill that it loads. */
   skill?: string;
   messagesAgent?: boolean;
+  /** It starts a script that launches agents. */
+  isWorkflow?: boolean;
   /** Present when the call launches an agent. */
   task?: Task;
   asked?: string;
@@ -295,6 +299,10 @@ export interface CallInfo extends Partial<CallDescription> {
   rows?: string[];
   started?: boolean;
   result?: CallResult;
+  /** It was stopped as it began or while it ran, so it may have had no effect. */
+  interrupted?: boolean;
+  /** The workflow run that its result names. */
+  run?: string;
   /** When a hook saw its result reach the conversation. */
   batchedAt?: number;
 }
@@ -303,6 +311,8 @@ export interface CallInfo extends Partial<CallDescription> {
 export interface AgentInfo {
   kind: "agent";
   launchIds?: string[];
+  /** The workflow run that it is part of. */
+  run?: string;
   parent?: string;
   label?: string;
   task?: Task;
@@ -360,6 +370,9 @@ export interface GuardInfo {
   /** The session runs in the background, where nobody sees a question. */
   background?: boolean;
   reason?: string;
+  /** Of an answer to the switch guard: what was withdrawn is not to run again, and the answer lasts for the session. */
+  skipsRepeats?: boolean;
+  remembered?: boolean;
 }
 
 /** The session goes on from another's history, and holds none of its facts. */

@@ -31,14 +31,21 @@ class HistoryBuilder {
     else if (fact.kind === "refusal") this.takeRefusal(fact);
     else if (fact.kind === "model-override") context.modelOverride = fact;
     else if (fact.kind === "plan") context.plans.push(fact);
-    else if (fact.kind === "restart" && !fact.cleared) context.restart = fact;
+    else if (fact.kind === "restart" && !fact.cleared) this.takeRestart(fact);
     else if (fact.kind === "error" && fact.cause) context.error = fact;
   }
 
   endTurn(): void {
-    const { choice, plans, restart } = this.context;
+    const { choice, plans, restart, keepsModel } = this.context;
     this.turn++;
-    this.context = { choice, plans, restart };
+    this.context = { choice, plans, restart, keepsModel };
+  }
+
+  /** Each source tells of a restart, and one that saw an upgrade has the last word. */
+  private takeRestart(restart: FactOf<"restart">): void {
+    const { context } = this;
+    context.restart = restart;
+    if (context.keepsModel !== false) context.keepsModel = restart.keepsModel ?? context.keepsModel;
   }
 
   /** The first request on record is the operator's choice, unless a pick or an automatic switch has come between. */

@@ -30,7 +30,7 @@ export function isUnwanted(change: ModelSwitch, { settings }: Session): boolean 
 
 /** Whether this switch may have withdrawn calls of which no source kept a trace. */
 export function isUntraced({ cause, anchor, facts }: ModelSwitch, session: Session): boolean {
-  if (cause !== "refusal" || session.hooked || (anchor.kind === "response" && anchor.handover)) return false;
+  if (cause !== "refusal" || session.hooked) return false;
   if (facts.some((fact) => seenBy(fact, "wire"))) return false;
   if (anchor.thread !== null) return true;
   const [record] = factsOfKind(facts, "fallback");

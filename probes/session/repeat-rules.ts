@@ -32,7 +32,9 @@ function retryRule(wasAborted: (call: Call) => boolean): RepeatRule {
     },
     isRepeat(first, later) {
       const [a, b] = [first.fact.responseId, later.fact.responseId];
-      if (a !== undefined && b !== undefined && (a === b || first.aborted)) return a !== b;
+      // A server's fallback withdraws the first part of a response, and another model writes the rest.
+      if (a !== undefined && a === b) return first.withdrawnBy !== undefined && later.withdrawnBy !== first.withdrawnBy;
+      if (a !== undefined && b !== undefined && first.aborted) return true;
       return later.fact.order >= Math.min(first.abortedAt ?? Infinity, first.turn.end);
     },
   };
@@ -65,7 +67,7 @@ function compactionRule({ facts, calls }: Thread): RepeatRule {
 function findRepeatsBetween({ first, again, similarity }: Pair<Agent>, callsOf: (agent: Agent) => Call[]): Repeat[] {
   const ours = new Set(familyOf(first).flatMap(callsOf));
   const calls = [...ours, ...familyOf(again).flatMap(callsOf)]
-    .filter(({ fact }) => !fact.isCheck && !fact.task)
+    .filter(({ fact }) => !fact.isCheck)
     .sort((a, b) => a.fact.order - b.fact.order);
   const { pairs } = findRepeats(calls, {
     reason: "duplicate-agent",

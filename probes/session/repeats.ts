@@ -47,7 +47,7 @@ export function sameWork(a: CallDescription, b: CallDescription): number {
   return a.fingerprint === b.fingerprint ? 1 : a.actions?.some((action) => b.actions?.includes(action)) ? LIKELY : 0;
 }
 
-function inSameResponse(earlier: Call, later: Call): boolean {
+export function inSameResponse(earlier: Call, later: Call): boolean {
   const [a, b] = [earlier.fact.responseId, later.fact.responseId];
   return a !== undefined && b !== undefined ? a === b : isUnconfirmed(earlier) && earlier.abortedAt === undefined;
 }

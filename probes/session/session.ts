@@ -65,6 +65,11 @@ function buildThread({ id, facts }: ThreadFacts, startModel: string | undefined)
   return { id, facts, turns, history, interruptions, calls: findCalls(turns, interruptions, history.switches) };
 }
 
+/** The plugin or the hooks tell the model of each fallback, and of what ran unseen. */
+export function isModelTold({ hooked, settings }: Session): boolean {
+  return hooked && settings.tellModel !== false;
+}
+
 export function buildSession(id: string, facts: Fact[], settings: ProbeSettings, finished: boolean): Session {
   const [mainThread, ...agentThreads] = reconcile(facts);
   const [start] = factsOfKind(mainThread.facts, "session");

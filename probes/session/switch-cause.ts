@@ -9,6 +9,8 @@ export interface SwitchContext {
   choice?: { fact: FactOf<"choice">; turn: number };
   plans: FactOf<"plan">[];
   restart?: Fact;
+  /** The client has started again, and takes up the last model unless it is given another. */
+  keepsModel?: boolean;
   /** These last no longer than the turn. */
   modelOverride?: FactOf<"model-override">;
   refusal?: { facts: Fact[]; requested?: string };
@@ -37,6 +39,15 @@ function isPlanSwitch(plan: FactOf<"plan">, from: string, to: string): boolean {
   return (planning === "opus" && working === "sonnet") || (planning === "sonnet" && working === "haiku");
 }
 
+export function mayBePlanSwitch({ from, to }: { from: string; to: string }): boolean {
+  return /^(opus sonnet|haiku sonnet)$/.test([familyOf(from), familyOf(to)].sort().join(" "));
+}
+
+/** A resume goes by the session's own last answer, from a model that the client knows. */
+function isResumable({ ended, refused, inherited, model, requested }: FactOf<"response">): boolean {
+  return ended === true && !refused && !inherited && familyOf(model ?? requested ?? "") !== undefined;
+}
+
 /** The first cause that fits, and the facts that show it. */
 export function explainSwitch(from: string, to: string, context: SwitchContext, past: Past): [Cause, ...Fact[]] {
   const { choice, modelOverride, plans, restart, refusal, notice, error } = context;
@@ -54,5 +65,6 @@ export function explainSwitch(from: string, to: string, context: SwitchContext, 
   if (error?.cause) return [error.cause, error];
   const { announced } = past;
   if (announced && seenBy(announced, "output") && !mayServe(announced.model, to)) return ["upstream", announced];
-  return restart && past.previous ? ["resume", restart] : ["unknown"];
+  if (!restart || !past.previous) return ["unknown"];
+  return [context.keepsModel && isResumable(past.previous) ? "manual" : "resume", restart];
 }

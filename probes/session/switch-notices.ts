@@ -5,6 +5,7 @@ import { firstIndexWhere, flatMap } from "../util/collections.ts";
 import { type Cause, type Fact, type FactOf, factsOfKind } from "./facts.ts";
 import { isRefusal, isTurnResponse } from "./interruptions.ts";
 import { isLoneSwap, type ModelHistory, type ModelSwitch, servedBy } from "./model-history.ts";
+import { mayBePlanSwitch } from "./switch-cause.ts";
 import type { Turn } from "./turns.ts";
 
 type SwitchNotice = FactOf<"switch-notice">;
@@ -25,11 +26,16 @@ function describes(notice: SwitchNotice, change: ModelSwitch): boolean {
   );
 }
 
+/** A hook cannot tell a fallback from opusplan, which moves only the main thread. */
+function mayBePlanMode(notice: SwitchNotice, cause: Cause): boolean {
+  return cause === "unknown" && notice.thread === null;
+}
+
 function join(notice: SwitchNotice, change: ModelSwitch): void {
   change.facts.push(notice);
   if (change.cause !== "unknown") return;
   change.cause = notice.cause;
-  change.provisional = notice.cause === "unknown";
+  change.provisional = mayBePlanMode(notice, notice.cause);
 }
 
 /** /clear and /rewind undo a fallback, and the hook that sees it gives no reason. /clear also starts a new session. */
@@ -49,7 +55,7 @@ function addSwitch(notice: SwitchNotice, cause: Cause, refusals: readonly Fact[]
   const isLasting = isFallback || cause === "restored";
   const isKnown = !isLasting || switches.some((change) => sameModel(change.to, to) && change.cause === cause);
   if (!(isLatest && isNews) && isKnown) return;
-  const provisional = cause === "unknown" || cause === "resume";
+  const provisional = mayBePlanMode(notice, cause) || cause === "resume";
   const index = firstIndexWhere(switches, ({ anchor }) => anchor.order > notice.order);
   switches.splice(index, 0, {
     from,
@@ -94,7 +100,9 @@ export function joinSwitchNotices(turns: readonly Turn[], history: ModelHistory)
         if (change) join(fact, change);
         else if (fact.cause !== "unknown") addSwitch(fact, fact.cause, [], history);
         else if (undoesFallback(fact, history, turn)) addSwitch(fact, "restored", [], history);
-        else addSwitch(fact, unanswered.length > 0 ? "refusal" : "unknown", unanswered, history);
+        else if (unanswered.length > 0) addSwitch(fact, "refusal", unanswered, history);
+        // Under opusplan, each Shift+Tab through plan mode is one. The next response shows where it ends.
+        else if (fact.thread !== null || !mayBePlanSwitch(fact)) addSwitch(fact, "unknown", [], history);
       }
     }
   }

@@ -1,11 +1,13 @@
 /** What a thread's interruptions did to the agents that it launched. */
 
-import { firstWhere } from "../util/collections.ts";
+import { firstWhere, groupBy } from "../util/collections.ts";
 import type { Agent } from "./agents.ts";
 import type { Call } from "./calls.ts";
 import type { Fact } from "./facts.ts";
 import { isTurnResponse, provesWithdrawal } from "./interruptions.ts";
 import type { Thread } from "./session.ts";
+
+const RUN_STARTS_WITHIN_MS = 5 * 60 * 1000;
 
 /** An agent that merely cannot be linked to a launch has none. */
 function findWithdrawal(agent: Agent, proofs: Fact[], calls: ReadonlyMap<string, Call>): Fact | undefined {
@@ -32,7 +34,29 @@ function markUnrecorded(agent: Agent): void {
   agent.children.forEach(markUnrecorded);
 }
 
+function runOf({ fact }: Agent): string | undefined {
+  return fact.kind === "agent" ? fact.run : undefined;
+}
+
+/** Only a call's result names its run. One that was withdrawn without it takes the first unnamed run that follows it. */
+function linkWithdrawnWorkflows({ calls }: Thread, launched: Agent[]): void {
+  const workflows = calls.filter(({ fact }) => fact.isWorkflow);
+  const named = new Set(workflows.map(({ fact }) => fact.run));
+  const runs = groupBy(launched.filter(runOf), runOf);
+  for (const { fact, withdrawnBy } of workflows) {
+    if (!withdrawnBy) continue;
+    const until = fact.order + RUN_STARTS_WITHIN_MS;
+    const follows = ([run, [first]]: [string | undefined, Agent[]]): boolean =>
+      !named.has(run) && (first?.startedAt ?? 0) >= fact.order && (first?.startedAt ?? 0) < until;
+    const run = fact.run ?? [...runs].find(follows)?.[0];
+    named.add(run);
+    for (const agent of runs.get(run) ?? [])
+      if (agent.launchIds.length === 0) Object.assign(agent, { launches: [fact], launchIds: [fact.id] });
+  }
+}
+
 export function markWithdrawnAgents(thread: Thread, launched: Agent[], calls: ReadonlyMap<string, Call>): void {
+  linkWithdrawnWorkflows(thread, launched);
   const proofs = thread.interruptions.filter((fact) => provesWithdrawal(fact) && fact.at !== null);
   for (const agent of launched) {
     const messagedAt = agent.fact.kind === "agent" ? agent.fact.messagedAt : undefined;

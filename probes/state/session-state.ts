@@ -31,6 +31,8 @@ export interface SessionState extends ModelState {
   agents: AgentCounts;
   /** Of every kind: neither acknowledged nor over. Oldest first. */
   open: Finding[];
+  /** The latest of them that says that a guard holds the session, or has stopped it. */
+  hold?: Finding;
   /** What the session has lost by being displaced. */
   losses: Finding[];
   /** What is not being checked. No acknowledgement closes these. */
@@ -115,6 +117,7 @@ export function sessionState(standing: Standing, troubles: readonly string[] = [
     isDisplaced,
     agents: { ...agents, ran: agents.ran - handledAgents.filter(({ recorded }) => !recorded).length },
     open,
+    hold: open.findLast(({ kind }) => probeOf(kind)?.about === "guards"),
     losses: isDisplaced ? findings.filter(isLoss) : [],
     gaps: [...(gap ? [gap] : []), ...troubles],
   };

@@ -92,6 +92,7 @@ export const settingsSchema = z.partial(
     allowedAgentModels: z.array(model).check(z.minLength(1)),
     effectRules: z.array(effectRule),
     guard,
+    holdSwitches: z.enum(["all", "flagged"]),
     retentionDays: count,
     machineName: word,
     webhooks,

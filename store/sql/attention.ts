@@ -1,5 +1,6 @@
 /** The sessions that need attention. */
 
+import { probeOf } from "../../probes/detectors/list.ts";
 import { type Finding, SEVERITIES, type Severity } from "../../probes/finding.ts";
 import { type SessionState, type Standing, sessionState } from "../../probes/state/session-state.ts";
 import { countBy, isPresent } from "../../probes/util/collections.ts";
@@ -26,8 +27,18 @@ export function storedState(store: Store, row: SessionRow): SessionState {
   return sessionState(storedStanding(store, row));
 }
 
-export function countOpen(store: Store, row: SessionRow): Partial<Record<Severity, number>> {
-  return countBy(storedState(store, row).open, ({ severity }) => severity);
+/** What a list of sessions shows of each one's state. */
+export interface Brief {
+  /** How many of its warnings and critical findings are neither acknowledged nor healed. */
+  open: Partial<Record<Severity, number>>;
+  /** In a few words, when a guard holds it or has stopped it. */
+  hold: string | null;
+}
+
+export function briefOf(store: Store, row: SessionRow): Brief {
+  const { open, hold, agents } = storedState(store, row);
+  const words = hold && probeOf(hold.kind)?.summarise([hold], { agents, others: [] }).short;
+  return { open: countBy(open, ({ severity }) => severity), hold: words ?? null };
 }
 
 /** A finding's time is its own. One that alerted later, as after the daemon was down, has the time of that alert. */

@@ -21,7 +21,9 @@ beforeEach<{ box: Sandbox }>(({ box }) => {
 });
 
 test("the plugin needs nothing in the settings, and uninstall takes it out", async ({ box }) => {
-  expect((await install(box, "--guard", "switch")).stdout).toContain("add swapwatch's plugin\n    guard: switch");
+  expect((await install(box, "--guard", "switch")).stdout).toContain(
+    "add swapwatch's plugin\n    guard: repeats, switch",
+  );
   expect([hasPlugin(box), box.read(SETTINGS)]).toEqual([true, OWN]);
   expect((await install(box)).stdout).toBe("Already installed; nothing to change.\n");
   await install(box, "--pause-on-flag");

@@ -97,11 +97,16 @@ test("a guard stays until it is turned off", async ({ box }) => {
     expect(settingsOf(box).hooks.PreToolUse).toHaveLength(1);
     return commandOf(box).match(/(?<=--guard )\w+/g);
   };
-  expect(await guardsAfter()).toBeNull();
+  expect(await guardsAfter()).toEqual(["repeats"]);
   expect(await guardsAfter("--guard", "destructive", "--guard", "repeats")).toEqual(["repeats", "destructive"]);
   expect(await guardsAfter()).toEqual(["repeats", "destructive"]);
   expect(await guardsAfter("--guard", "repeats")).toEqual(["repeats", "destructive"]);
+  expect(await guardsAfter("--no-guard", "repeats")).toEqual(["destructive"]);
+  expect(await guardsAfter()).toEqual(["destructive"]);
   expect(await guardsAfter("--no-guard")).toBeNull();
+  expect(await guardsAfter()).toBeNull();
+  await box.run(["uninstall", "--yes"]);
+  expect(await guardsAfter()).toEqual(["repeats"]);
   expect((await box.run(["install", "--guard", "all"])).stderr).toContain(
     "Choose from repeats, destructive, switch, agents.",
   );

@@ -125,7 +125,8 @@ test.concurrent.for([
 
 test.concurrent("a store that is deleted ends the daemon, with the reason", async ({ box }) => {
   const daemon = await box.startDaemon();
-  rmSync(box.state, { recursive: true });
+  // The daemon may write a file into it meanwhile.
+  rmSync(box.state, { recursive: true, maxRetries: 5 });
   expect(await daemon.exited).toBe(1);
   expect(daemon.stderr).toContain("was deleted or replaced while in use");
 });

@@ -28,13 +28,8 @@ test("a check that runs out of time asks, but only with a guard on", async ({ bo
 });
 
 test("with no guard it hears none of the events that only guards need", ({ box }) => {
-  const heard = (guards) =>
-    ["classic.PreToolUse", "classic.SessionEnd"].filter((event) => new PluginClient(box, { guards }).hookFor(event));
-  expect([heard([]), heard(["repeats"]), heard(["switch"])]).toEqual([
-    [],
-    ["classic.PreToolUse"],
-    ["classic.SessionEnd"],
-  ]);
+  const hears = (guards) => new PluginClient(box, { guards }).hookFor("classic.PreToolUse") !== undefined;
+  expect([hears([]), hears(["repeats"]), hears(["switch"])]).toEqual([false, true, false]);
 });
 
 test("a call that changes something is on disk before it runs, and another plugin's own call is not", async ({

@@ -121,7 +121,20 @@ test.for([
       .turn(FABLE),
     ["Fable 5 > Sonnet 4.6 manual info", "Sonnet 4.6 > Fable 5 manual info"],
   ],
-  ["a restart", on(FABLE).row({ type: "cost-state" }).turn(OPUS), ["Fable 5 > Opus 4.8 resume warning"]],
+  ["a resume with --model", on(FABLE).row({ type: "cost-state" }).turn(OPUS), ["Fable 5 > Opus 4.8 manual info"]],
+  [
+    "a resume by another version of the client",
+    on(FABLE)
+      .row({ type: "cost-state" })
+      .prompt("Go on", { version: "2.1.359" })
+      .reply(OPUS, ["Done."], { version: "2.1.359" }),
+    ["Fable 5 > Opus 4.8 resume warning"],
+  ],
+  [
+    "a resume by a client that starts on its default",
+    new Transcript(undefined, undefined, { version: "2.1.170" }).turn().row({ type: "cost-state" }).turn(OPUS),
+    ["Fable 5 > Opus 4.8 resume warning"],
+  ],
   [
     "a server-side fallback that sticks",
     on(FABLE)

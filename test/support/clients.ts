@@ -83,8 +83,7 @@ export async function runClaude(
     "--verbose",
     "--input-format=stream-json",
     "--output-format=stream-json",
-    "--model",
-    FABLE,
+    ...(scenario.model === null ? [] : ["--model", FABLE]),
     ...(scenario.args ?? []),
   ];
   const client = box.spawn(program, args, {

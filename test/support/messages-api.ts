@@ -15,6 +15,9 @@ export const newId = (prefix) => `${prefix}_01${randomBytes(11).toString("hex")}
 export const call = (name, input) => ({ type: "tool_use", id: newId("toolu"), name, input });
 export const bash = (command) => call("Bash", { command, description: "Run it" });
 
+/** From here on, the server has another model write the response. */
+export const handOver = (from, to) => ({ type: "fallback", from: { model: from }, to: { model: to } });
+
 const isPause = (part) => typeof part === "number" || typeof part === "function";
 
 function describeRequest(headers, body) {
@@ -44,6 +47,11 @@ async function stream(response, message, parts) {
       continue;
     }
     const block = content[index];
+    if (block.type === "fallback") {
+      emit("content_block_start", { index, content_block: block });
+      emit("content_block_stop", { index: index++ });
+      continue;
+    }
     const [empty, delta] =
       block.type === "text"
         ? [{ text: "" }, { type: "text_delta", text: block.text }]

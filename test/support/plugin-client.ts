@@ -30,6 +30,7 @@ const files = {
 export class PluginClient {
   status?: string;
   logs = [];
+  toasts = [];
   agents = [];
   private hooks = [];
   private timers = [];
@@ -61,6 +62,7 @@ export class PluginClient {
         log: (line) => this.logs.push(line),
         status: (line) => Object.assign(this, { status: line }),
         notify: constant(undefined),
+        toast: (line) => this.toasts.push(line),
       },
     };
     const on = (event, ...rest) => {

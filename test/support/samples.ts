@@ -46,6 +46,19 @@ function bothPay(t) {
   return t;
 }
 
+function workflows(again) {
+  const [first, second] = [1, 2].map(() => toolUse("Workflow", { script: "meta = { name: 'review' }" }));
+  const t = asked().started(first);
+  const start = (workflowRun, topic) =>
+    Object.assign(t.agent(review(topic), { toolUseId: undefined }), { workflowRun }).reply();
+  start("wf_1", "gate");
+  t.fallback().reply(OPUS, again ? [second] : ["Done."]);
+  if (again) t.result(second, "Launched", { toolUseResult: { runId: "wf_2" } });
+  if (again) start("wf_2", "gate");
+  start("wf_1", "cost");
+  return t;
+}
+
 function questioned(fields, answer = (t, _call) => t) {
   const call = pay();
   const t = asked().reply(FABLE, [call]);
@@ -151,6 +164,8 @@ export const SAMPLES: Record<string, Record<string, [number, () => Transcript, o
     "the operator's own picks": [0, () => asked().reply().pick("Opus 4.8").turn(OPUS).pick("Fable 5").turn()],
   },
   "agent-unrecorded": {
+    "a withdrawn workflow's agents, one of which starts after the fallback": [2, () => workflows(false)],
+    "the same beside a second run, which is on record": [2, () => workflows(true)],
     "a launch with no row, then a fallback": [1, () => unwritten(asked(), review("cost")).fallback()],
     "a launch whose row a fallback retracts": [
       1,
@@ -304,7 +319,13 @@ export const SAMPLES: Record<string, Record<string, [number, () => Transcript, o
     "a child's fallback": [1, () => parentOf(asked().fallback().reply(OPUS))],
     "a child's own pick": [0, () => parentOf(asked().reply().pick("Opus 4.8").turn(OPUS))],
   },
+  "guard-stopped": {
+    "a stop at the switch guard": [1, () => questioned({ rule: "switch", decision: "deny" })],
+    "an answer to go on": [0, () => questioned({ rule: "switch", decision: "skipped" })],
+    "a repeat that was denied": [0, () => questioned({ decision: "deny" })],
+  },
   "guard-waiting": {
+    "a hold on a terminal": [1, () => questioned({ rule: "switch" })],
     "a question in a background session": [1, () => questioned({ background: true })],
     "the same on a terminal": [0, () => questioned({})],
     "a question that has been answered": [0, () => questioned({ background: true }, (t, call) => t.result(call))],

@@ -13,6 +13,8 @@ export class Transcript {
   rows = [];
   agents: Transcript[] = [];
   meta?: object;
+  /** The workflow run of an agent. */
+  workflowRun?: string;
 
   constructor(
     readonly session = `${String(++serial).padStart(8, "0")}-0000-4000-8000-000000000000`,
@@ -22,7 +24,7 @@ export class Transcript {
 
   get path() {
     return this.common.agentId
-      ? `-shop/${this.session}/subagents/agent-${this.common.agentId}.jsonl`
+      ? `-shop/${this.session}/subagents/${this.workflowRun ? `workflows/${this.workflowRun}/` : ""}agent-${this.common.agentId}.jsonl`
       : `-shop/${this.session}.jsonl`;
   }
 

@@ -28,15 +28,20 @@ describe.for(PLUGIN_VERSIONS)("on %s", (version) => {
   }) => {
     const alerts = await (await box.startDaemon()).listen();
     const scenario = { ...withSlowAgents(scenarios["six-asked-eight-ran"](version)), args: ["--name", "checkout"] };
-    const session = await openSession(box, { ...scenario, settings: { preferredNotifChannel: "iterm2" } }, [], version);
+    const session = await openSession(
+      box,
+      { ...scenario, settings: { preferredNotifChannel: "iterm2" } },
+      ["--no-guard"],
+      version,
+    );
     await session.say("Have six agents review the checkout service");
     await session.shows("swapwatch: Opus 4.8 (asked Fable 5) · 8 agents, 6 known · /swapwatch");
     expect(session.written()).toMatch(/\]9;.{0,20}Fable 5 → Opus 4.8, automatic: flagged/s);
     await session.shows("Six agents are at work.");
     await session.say("/swapwatch");
-    await session.shows("3: Stop");
+    expect(await session.shows("5: Stop")).toMatch(/Its twin "Review money gate" \w+: running, Opus 4.8, 0 calls/);
     await session.pressUntil("1", (screen) => screen.includes("7 agents, 6 known"));
-    await session.pressUntil("3", (screen) => screen.includes("swapwatch: Opus 4.8 (asked Fable 5) · /swapwatch"));
+    await session.pressUntil("5", (screen) => screen.includes("swapwatch: Opus 4.8 (asked Fable 5) · /swapwatch"));
     await session.pressUntil("a", (screen) => !screen.includes("⚠ swapwatch"));
 
     expect(alerts.at(-1).session).toMatchObject({ name: "checkout", tmuxPane: expect.stringContaining("%0") });
@@ -152,4 +157,58 @@ test("a background session that waits on a question alerts, with its repository 
   const { finding, session } = await until(() => alerts[0]);
   expect(finding).toMatchObject({ kind: "guard-waiting", severity: "warning", rule: "destructive" });
   expect(session).toMatchObject({ attachId: id, repository: box.project });
+});
+
+test("one answer goes on without the repeats, and the hold shows outside the session", async ({ box }) => {
+  const alerts = await (await box.startDaemon()).listen();
+  const session = await openSession(box, withSlowAgents(scenarios["six-asked-eight-ran"]("2.1.358")), [
+    "--guard",
+    "switch",
+  ]);
+  await session.say("Have six agents review the checkout service");
+  await until(() => alerts.some(({ finding }) => finding.kind === "guard-waiting"));
+  expect((await box.run(["status"])).stdout).toContain("waiting for your answer");
+  await session.choose("3. Go on, without repeating what already ran");
+  await session.shows("Six agents are at work.");
+  await until(() => new Set(session.requests.flatMap(({ agent }) => agent ?? [])).size === 6);
+  expect(
+    session.requests
+      .findLast(({ agent, isSideRequest }) => !agent && !isSideRequest)
+      .history.match(/chose not to repeat work/g),
+  ).toHaveLength(2);
+  await until(() => alerts.some(({ finding, change }) => finding.kind === "guard-waiting" && change === "withdrawn"));
+});
+
+test("text that is typed at the hold is kept, and an answer can last for the session", async ({ box }) => {
+  const script = (request) =>
+    request.model === FABLE ? { status: 529 } : { parts: [`Answer ${request.history.match(/Question/g).length}.`] };
+  const session = await openSession(box, { script, args: ["--fallback-model", OPUS] }, ["--guard", "switch"]);
+  await session.say("Question one");
+  await session.shows("4. Type something");
+  await session.pressUntil("Down", (screen) => screen.includes("❯ 4."));
+  await session.say("Question two");
+  await session.shows("Stopped by the switch guard");
+  await session.shows("❯ Question two");
+  await session.press("Enter");
+  await session.choose("3. Always go on in this session");
+  await session.shows("Answer 2.");
+  await session.say("Question three");
+  await session.shows("Answer 3.");
+});
+
+test("Shift+Tab under opusplan is not held and not announced", async ({ box }) => {
+  const alerts = await (await box.startDaemon()).listen();
+  const script = ({ model }) => ({ parts: [`Written by ${model}.`] });
+  const session = await openSession(box, { script, args: ["--model", "opusplan"] }, ["--guard", "switch"]);
+  await session.say("Hello");
+  await session.shows("Written by claude-sonnet");
+  await session.pressUntil("BTab", (screen) => screen.includes("plan mode on"));
+  await session.say("Plan it");
+  await session.shows("Written by claude-opus");
+  await session.pressUntil("BTab", (screen) => !screen.includes("plan mode on"));
+  await session.say("Build it");
+  await until(async () => (await session.shows("")).match(/Written by claude-sonnet/g).length === 2);
+  expect(await session.shows("")).not.toContain("swapwatch:");
+  await until(() => alerts.length >= 2);
+  expect(alerts.map(({ finding }) => finding.cause)).toEqual(["plan-mode", "plan-mode"]);
 });

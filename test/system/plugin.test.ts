@@ -5,39 +5,10 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { claudeBinary, claudeEnvironment, installFor, PLUGIN_VERSIONS, runClaude } from "../support/clients.ts";
 import { bash, call, startMessagesApi } from "../support/messages-api.ts";
+import { afterCall, answer, LATEST, runWithPlugin, switches, warnings, withOutcome } from "../support/plugin-run.ts";
 import { REPOSITORY, until } from "../support/sandbox.ts";
 import { FABLE, launch, OPUS, REFUND, SONNET, scenarios, untilRefunded } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
-
-const [LATEST] = PLUGIN_VERSIONS;
-
-async function runWithPlugin(box, scenario, { version = LATEST, guards = ["switch"] } = {}) {
-  await installFor(
-    box,
-    version,
-    guards.flatMap((rule) => ["--guard", rule]),
-  );
-  return withOutcome(box, await runClaude(box, scenario, { version }));
-}
-
-async function withOutcome(box, run) {
-  const { sessions } = await box.json(["scan", box.projects, join(box.state, "journals")]);
-  const turns = run.requests.filter(({ isSideRequest }) => !isSideRequest);
-  return {
-    ...run,
-    session: sessions.find(({ id }) => id === run.sessionId),
-    models: [...new Set(turns.map(({ model }) => model))],
-    said: run.records.flatMap(({ subtype, text, content }) =>
-      /^(ui_log|informational)$/.test(subtype) ? (text ?? content) : [],
-    ),
-    results: run.records.filter(({ type }) => type === "result").map(({ result }) => result),
-  };
-}
-
-const answer = ({ model }) => ({ parts: [`Written by ${model}.`] });
-const afterCall = ({ latest }) => latest.includes("tool_result");
-const warnings = ({ findings }) => findings.filter(({ severity }) => severity !== "info");
-const switches = ({ findings }) => findings.filter(({ kind }) => kind === "model-switch");
 
 const agentFallback = () => ({
   prompts: ["Have an agent review it"],

@@ -117,7 +117,9 @@ export function addAssistantRow(record: Json, row: Row, state: ResponseState): v
   }
 
   const retracted = names(record.supersedesUuids ?? record.supersedes);
-  if (retracted.length > 0) row.add(id, { kind: "withdrawal", retracted });
+  // The calls before a server's fallback are dropped, and an agent's row does not list them.
+  const dropsCalls = thread !== null && blocks.some((block: Json) => block.type === "fallback");
+  if (retracted.length > 0 || dropsCalls) row.add(id, { kind: "withdrawal", retracted });
   if (thread === null) return;
   const isAnswer =
     message.stop_reason === "end_turn" || blocks.some((block: Json) => block.name === "StructuredOutput");

@@ -118,6 +118,7 @@ function eventOf(payload: Json, rules: readonly ExtraRule[]): HookEvent | undefi
         event: "ran",
         id,
         failed: flag(payload.hook_event_name !== "PostToolUse"),
+        interrupted: flag(payload.is_interrupt === true),
         launched,
         ended: idsOf(agentsStoppedIn(result)),
       };
@@ -208,4 +209,8 @@ export const REFUSAL_MARKS = ['refusal"', 'refusedMessageId"'];
 /** Going by the environment that the client gives its hooks and plugins. */
 export function isBackground(environment: Json): true | undefined {
   return flag(environment.CLAUDE_CODE_SESSION_KIND === "bg");
+}
+
+export function isHeadless(environment: Json): boolean {
+  return text(environment.CLAUDE_CODE_ENTRYPOINT)?.startsWith("sdk") === true;
 }

@@ -3,8 +3,10 @@
 import type { HookEvent } from "../../journals/hook-journal.ts";
 import type { RowEvent } from "../../journals/plugin-journal.ts";
 import type { FallbackCause, PromptInfo } from "../../session/facts.ts";
+import { describeTask } from "../../session/task.ts";
 import { own } from "../../util/collections.ts";
 import { contentText, flag, isObject, type Json, name, object, objects, text } from "../../util/json.ts";
+import { toLabel } from "../../util/text.ts";
 import { canonicalModel, mayServe, sameModel } from "../models.ts";
 import { agentInResult } from "./agent-rows.ts";
 import { handoverInBlock, tokensOf } from "./api-message.ts";
@@ -30,6 +32,7 @@ interface Request {
   refused?: boolean;
   /** What the client's notices since then would explain. */
   fallback?: FallbackCause;
+  category?: string;
   /** Why it would be given up, where no notice says so. */
   trouble?: FallbackCause;
 }
@@ -39,10 +42,12 @@ const FALLBACK_NOTICES: Record<string, FallbackCause> = {
   model_consent_fallback: "usage-limit",
   model_fallback: "unavailable",
 };
-const OPERATOR_ORIGINS = ["composer", "bridge", "sdk", "scheduled-trigger", "unclassified"];
+const INTERRUPTED = /\[Request interrupted/;
+const CATEGORY = /Details: `\[(\w+)\]`/;
+const OPERATOR_ORIGINS = ["composer", "bridge", "sdk", "scheduled-trigger", "slack-ping"];
 
 export function promptAuthorOf(submission: Json): PromptInfo["by"] {
-  return OPERATOR_ORIGINS.includes(text(object(submission.origin).kind) ?? "unclassified") ? "operator" : "client";
+  return OPERATOR_ORIGINS.includes(text(object(submission.origin).kind) ?? "") ? "operator" : "client";
 }
 
 /** `allowed`: it passed the permission check, so an error is the call's own. Undefined where that cannot be told. */
@@ -53,8 +58,10 @@ export function resultEvent(id: string, tool: string, outcome: Json, allowed: bo
     return { event: "ran", id, launched };
   }
   const error = text(outcome.text) ?? "";
-  if (allowed || error.startsWith("Exit code")) return { event: "ran", id, failed: true };
-  return claudeErrorResult(error, undefined, {}) === "failed" ? undefined : { event: "not-run", id };
+  const isOwnError = claudeErrorResult(error, undefined, {}) === "failed";
+  if (allowed || error.startsWith("Exit code"))
+    return { event: "ran", id, failed: true, interrupted: flag(!isOwnError || INTERRUPTED.test(error)) };
+  return isOwnError ? undefined : { event: "not-run", id };
 }
 
 export function overrideEvent(model: string | undefined): RowEvent[] {
@@ -65,12 +72,20 @@ export class ThreadTracker {
   private request?: Request;
   /** The model that a server has been answering with in place of the one requested. */
   private swappedTo?: string;
+  /** The client retries once in this turn. At the next refusal it falls back, and an agent shows no sign of the cause. */
+  private refusedIn?: string;
 
   /** A call starts while its response still streams, and may start after the next request. */
   private readonly requestOf = new Map<string, Request>();
 
   get model(): string | undefined {
     return this.request?.model;
+  }
+
+  /** The response to this request still streams, and a refusal would now withdraw it, as its turn has had one. */
+  mayWithdraw(requestId: string | undefined): boolean {
+    const { request } = this;
+    return request !== undefined && request.id === requestId && !request.returned && request.turn === this.refusedIn;
   }
 
   /** The request that a call answers. */
@@ -83,7 +98,8 @@ export class ThreadTracker {
   /** Before the request is sent. */
   start(turn: string, index: number, model: string): PluginEvent[] {
     const [id, last] = [`${turn.slice(0, 13)}:${index}`, this.request];
-    this.request = { id, turn, model, calls: [], trouble: last?.refused && last.turn === turn ? "refusal" : undefined };
+    if (last?.refused) this.refusedIn = last.turn;
+    this.request = { id, turn, model, calls: [], trouble: this.refusedIn === turn ? "refusal" : undefined };
     const request: RowEvent = { event: "request", id, model };
     if (!last || sameModel(last.model, model)) return [request];
     const wasSwapped = this.swappedTo !== undefined && sameModel(this.swappedTo, model);
@@ -92,7 +108,7 @@ export class ThreadTracker {
     if (wasSwapped || !(givenUp || last.fallback)) return [request];
     const cause = last.fallback ?? (last.refused ? "refusal" : last.trouble) ?? "unknown";
     const withdrawn = last.returned ? [] : last.calls;
-    return [{ event: "switch", from: last.model, to: model, cause, withdrawn }, request];
+    return [{ event: "switch", from: last.model, to: model, cause, category: last.category, withdrawn }, request];
   }
 
   /** A piece of the response. Nearly all are text, which says nothing. */
@@ -128,7 +144,11 @@ export class ThreadTracker {
     const { name: kind, content } = object(message);
     if (door === "response") {
       const handover = objects(content).map(handoverInBlock).findLast(Boolean);
-      if (handover) return this.answeredBy(handover.to, true);
+      if (handover) {
+        // The server drops the calls so far from the conversation, though they have started.
+        const ids = this.request?.calls.splice(0) ?? [];
+        return [...(ids.length > 0 ? [{ event: "dropped", ids } as const] : []), ...this.answeredBy(handover.to, true)];
+      }
       return this.request?.served ? [] : this.answeredBy(canonicalModel(object(origin).model), false);
     }
     if (kind === "plan_mode" || kind === "plan_mode_exit") return [{ event: "plan", entered: kind === "plan_mode" }];
@@ -146,8 +166,10 @@ export class ThreadTracker {
   private takeNotice(kind: string | undefined, words: string): void {
     const { request } = this;
     const cause = own(FALLBACK_NOTICES, kind);
-    if (request && cause) request.fallback = kind === "model_fallback" ? (causeInNotice(words) ?? cause) : cause;
-    else if (request && kind === "api_error") request.trouble = "overload";
+    if (request && kind === "api_error") request.trouble = "overload";
+    if (!request || !cause) return;
+    request.fallback = kind === "model_fallback" ? (causeInNotice(words) ?? cause) : cause;
+    request.category = name(CATEGORY.exec(words)?.[1]);
   }
 
   private answeredBy(model: string | undefined, handover: boolean): PluginEvent[] {
@@ -167,9 +189,12 @@ export function eventsInResult(outcome: Json): RowEvent[] {
   return overrideEvent(skillModel(object(outcome.result)));
 }
 
-/** A workflow's agents share their launch, and the transcripts tell them apart. */
+/** A workflow's agents share their launch, which says nothing of their tasks. */
 export function spawnEvent(spawn: Json, result: Json): HookEvent | undefined {
   const launch = name(spawn.tool_use_id);
-  if (!launch || spawn.workflow !== undefined || spawn.resume !== undefined) return undefined;
-  return { event: "agent-start", launch, parent: name(spawn.parentAgentId), model: canonicalModel(result.model) };
+  if (!launch || spawn.resume !== undefined) return undefined;
+  const [description = "", prompt = ""] = [text(spawn.description), text(spawn.prompt)];
+  const own = spawn.workflow !== undefined && { label: toLabel(description), task: describeTask("", prompt) };
+  const model = canonicalModel(result.model);
+  return { event: "agent-start", launch, parent: name(spawn.parentAgentId), model, ...own };
 }

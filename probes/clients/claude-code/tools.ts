@@ -35,6 +35,11 @@ export function shellCommandOf(tool: string, input: Json): string | undefined {
   return tool === "Bash" || tool === "Monitor" ? text(input.command) : undefined;
 }
 
+function workflowName(tool: string, { name: saved, script, scriptPath }: Json): string | undefined {
+  if (tool !== "Workflow") return undefined;
+  return /\bname:\s*["'`]([^"'`\n]+)/.exec(text(script) ?? "")?.[1] ?? text(saved) ?? text(scriptPath);
+}
+
 export function describeClaudeCall(tool: string, input: Json, rules: readonly ExtraRule[]): CallDescription {
   if (tool === "Agent" || tool === "Task") {
     const inheritsModel = flag(agentTypeOf(input.subagent_type) === undefined);
@@ -51,10 +56,11 @@ export function describeClaudeCall(tool: string, input: Json, rules: readonly Ex
     const isExcerpt = command.length > LABEL_LENGTH && description.label.startsWith("…");
     return isExcerpt ? description : { ...description, label: toLabel(command) };
   }
-  const label = command ?? text(input.url) ?? text(input.pattern) ?? text(input.skill);
+  const label = command ?? text(input.url) ?? text(input.pattern) ?? text(input.skill) ?? workflowName(tool, input);
   const file = path(input.file_path) ?? path(input.notebook_path);
   const description = describeTool(tool, input, { effect: toolEffect(tool, input), label, path: file }, rules);
   if (tool === "SendMessage") description.messagesAgent = true;
+  if (tool === "Workflow") description.isWorkflow = true;
   // A skill is `unknown`: it can run commands as it loads, or run as an agent.
   if (tool === "Skill" || tool === "SlashCommand") description.skill = name(/^\/?(\S+)/.exec(label ?? "")?.[1]);
   return description;

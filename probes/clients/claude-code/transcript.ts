@@ -8,6 +8,7 @@ import { contentText, flag, type Json, name, names, object, path, text, time } f
 import { toLabel } from "../../util/text.ts";
 import type { Format } from "../client.ts";
 import { canonicalModel } from "../models.ts";
+import { compareVersions } from "../versions.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 import { addReportedEnds, agentsEndedIn } from "./agent-rows.ts";
 import { usageParts } from "./api-message.ts";
@@ -37,6 +38,9 @@ interface TranscriptState extends ResponseState {
 
 const AGENT_FILE = /(?:^|[\\/])agent-([\w-]+)\.jsonl(?:\.gz|\.zst)?$/;
 const AGENT_META_FILE = /([^\\/]+)[\\/]subagents[\\/](?:.+[\\/])?agent-([\w-]+)\.meta\.json(?:\.gz|\.zst)?$/;
+const WORKFLOW_RUN = /[\\/]subagents[\\/]workflows[\\/]([\w-]+)[\\/]/;
+/** The oldest client that was seen to resume a session on the model that last answered. */
+const KEEPS_MODEL_SINCE = "2.1.251";
 const SIDE_AGENT = /^a(compact|side_question|prompt_suggestion)\b/;
 const SIDE_REQUESTS = "model-calls";
 const REMEMBERED_INLINE_ROWS = 200;
@@ -129,17 +133,19 @@ function addPrompt(record: Json, prompt: string, row: Row, state: TranscriptStat
   }
 }
 
-function addStarts(record: Json, row: Row, state: TranscriptState): void {
+function addStarts(record: Json, row: Row, file: string, state: TranscriptState): void {
   const { session, thread, at } = row.origin;
   const version = nameOrSame(record.version, state.version) ?? state.version;
   if ((session !== state.session || version !== state.version) && typeof record.uuid === "string") {
-    if (session === state.session && thread === null) row.add(row.stamp, { kind: "restart", ended: false });
+    if (session === state.session && thread === null)
+      row.add(row.stamp, { kind: "restart", ended: false, keepsModel: false });
     row.add("", { kind: "session", client: "claude-code", version, project: path(record.cwd) }, null);
     Object.assign(state, { session, version });
   }
   if (thread !== null && thread !== state.agent && at !== undefined) {
     state.agent = thread;
-    row.add(thread, { kind: "agent", hasFile: true, side: flag(SIDE_AGENT.test(thread)) });
+    const run = name(WORKFLOW_RUN.exec(file)?.[1]);
+    row.add(thread, { kind: "agent", hasFile: true, run, side: flag(SIDE_AGENT.test(thread)) });
   }
 }
 
@@ -187,7 +193,7 @@ export function decodeTranscriptRow(record: Json, line: number, context: FileCon
   const row = new Row(context, { source: "transcript", line, session, thread, at, copy });
   if (thread === SIDE_REQUESTS) return addSideRequest(object(record.attachment), row, state);
 
-  addStarts(record, row, state);
+  addStarts(record, row, context.file, state);
   addUnknownRecords(record, row);
   switch (record.type) {
     case "assistant":
@@ -224,8 +230,10 @@ export function decodeTranscriptRow(record: Json, line: number, context: FileCon
       return;
     }
     // The client writes it as it exits.
-    case "cost-state":
-      return row.add(row.stamp, { kind: "restart", ended: true });
+    case "cost-state": {
+      const keepsModel = flag(compareVersions(state.version ?? "0", KEEPS_MODEL_SINCE) >= 0);
+      return row.add(row.stamp, { kind: "restart", ended: true, keepsModel });
+    }
   }
 }
 

@@ -32,8 +32,8 @@ function addResult(record: Json, block: Json, row: Row): void {
     row.add(id, { kind: "call", id, rows, result: claudeErrorResult(first.slice(0, OPENING_CHARS), kind, decision) });
     return;
   }
-  row.add(id, { kind: "call", id, rows, result: "ok" });
   const result = object(record.toolUseResult ?? record.tool_use_result);
+  row.add(id, { kind: "call", id, rows, result: "ok", run: name(result.runId) });
   addSkillModel(result, row);
   addAgentsInResult(id, result, row);
 }
