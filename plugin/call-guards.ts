@@ -16,11 +16,15 @@ import type { Faults } from "./faults.ts";
 import { Forks } from "./forks.ts";
 import { type Host, waitWhile } from "./host.ts";
 import { readDefinedModel } from "./launches.ts";
+import { OtherClients } from "./other-clients.ts";
 import { placeOf } from "./place.ts";
 import type { Recorder } from "./recorder.ts";
 
 interface OpenCall {
+  /** In the journal. A gateway may give several calls the client's. */
   id: string;
+  isResent?: boolean;
+  hasEnded?: boolean;
   agent?: string;
   tool: string;
   input: Json;
@@ -48,6 +52,7 @@ export class CallGuards {
   /** Only the command hooks' events tell, and an organisation can keep those from a plugin. */
   bypassesPermissions = true;
   readonly forks: Forks;
+  readonly otherClients: OtherClients;
   private readonly open = new Map<string, OpenCall>();
 
   constructor(
@@ -55,15 +60,16 @@ export class CallGuards {
     private readonly faults: Faults,
   ) {
     this.forks = new Forks(recorder, faults);
+    this.otherClients = new OtherClients(recorder);
   }
 
   /** Returns the model that made the call, where another was requested. */
   async issued(host: Host, { tool, tool_use_id, agentId, ...input }: Json): Promise<string | undefined> {
-    const [id = "", agent] = [name(tool_use_id), name(agentId)];
-    const request = this.recorder.thread(agent).takeCall(id);
+    const [given = "", agent] = [name(tool_use_id), name(agentId)];
+    const { request, ...ids } = this.recorder.thread(agent).takeCall(given);
     const model = request?.served ?? request?.model;
-    const call: OpenCall = { id, agent, tool: name(tool) ?? "unknown", input, request: request?.id, model };
-    this.open.set(id, call);
+    const call: OpenCall = { ...ids, agent, tool: name(tool) ?? "unknown", input, request: request?.id, model };
+    this.open.set(given, call);
     if (this.recorder.setup.guards.includes("repeats")) {
       await this.awaitWithdrawn(host, call);
       await this.awaitLaunch(host, call);
@@ -73,9 +79,11 @@ export class CallGuards {
     return model;
   }
 
-  launched(callId: unknown, agent: string): void {
+  /** Returns the launch's id in the journal. A workflow's call has ended before its agents start. */
+  launched(callId: unknown, agent: string): string | undefined {
     const call = this.open.get(name(callId) ?? "");
     if (call) call.launched = agent;
+    return call?.id ?? name(callId);
   }
 
   /** Never rejects. */
@@ -100,11 +108,12 @@ export class CallGuards {
     const call = this.open.get(id);
     if (!call) return;
     this.open.delete(id);
+    call.hasEnded = true;
     // One that is turned down sooner gets no permission check.
     await this.record(host, call);
     const succeeded = outcome.deny === undefined && outcome.isError !== true;
     addWork(this.recorder.earlierWork, { made: call.made ?? [], moved: [] }, succeeded);
-    const result = resultEvent(id, call.tool, outcome, call.allowed === true);
+    const result = resultEvent(call.id, call.tool, outcome, call.allowed === true);
     this.recorder.record(call.agent, result, ...eventsInResult(outcome));
   }
 
@@ -113,7 +122,7 @@ export class CallGuards {
     const earlier = [...this.open.values()].filter(
       (it) => it.agent === agent && it.allowed && it.request && request && it.request !== request && !it.wasAwaited,
     );
-    await waitWhile(host, () => earlier.some(({ id }) => this.open.has(id)));
+    await waitWhile(host, () => earlier.some(({ hasEnded }) => !hasEnded));
     for (const call of earlier) call.wasAwaited = true;
   }
 
@@ -126,9 +135,7 @@ export class CallGuards {
     if (!call.agent) return;
     const launch = [...this.open.values()].find(({ launched }) => launched === call.agent);
     const isInDoubt = (): boolean =>
-      launch?.launched !== undefined &&
-      this.open.has(launch.id) &&
-      recorder.thread(launch.agent).mayWithdraw(launch.request);
+      launch?.launched !== undefined && !launch.hasEnded && recorder.thread(launch.agent).mayWithdraw(launch.request);
     if (!launch || !isInDoubt() || (await this.record(host, call)).effect === "read") return;
     await waitWhile(host, isInDoubt);
     launch.launched = undefined;
@@ -136,12 +143,12 @@ export class CallGuards {
 
   private record(host: Host, open: OpenCall): Promise<CallDescription> {
     const { recorder } = this;
-    const { id, agent, tool, input, model, request } = open;
+    const { id, agent, tool, input, model, request, isResent } = open;
     const describe = async (): Promise<CallDescription> => {
       const rules = recorder.settings.effectRules;
       const call = describeWithoutPrefix(describeClaudeCall(tool, input, rules), text(input.command), rules);
       if (call.task) call.defined = await readDefinedModel(host, recorder, agentTypeOf(input.subagent_type));
-      recorder.record(agent, { event: "call", id, model, request, ...call });
+      recorder.record(agent, { event: "call", id, model, request, isResent, ...call });
       return call;
     };
     open.description ??= describe();
@@ -154,7 +161,7 @@ export class CallGuards {
     // Mending the settings ends the questions about them at once.
     if (recorder.settings.guardFault && asksAboutCalls(recorder.setup)) await recorder.refreshSettings(host);
     const call = { ...(await this.record(host, open)), id };
-    if (call.effect !== "read") await this.forks.known;
+    if (call.effect !== "read") await Promise.all([this.forks.known, this.otherClients.catchUp()]);
     const rulings = await checkCall(call, this.contextOf(host, open, call), recorder.setup.guards);
     for (const ruling of rulings)
       recorder.record(agent, { event: "guard", callId: id, ...ruling, background: recorder.setup.background });
@@ -172,7 +179,7 @@ export class CallGuards {
       bypassesPermissions: this.bypassesPermissions,
       isHeadless: async () => !(await host.hasScreen()),
       session: () => live.evaluate().session,
-      sessionAround: () => live.around(call),
+      sessionAround: () => live.around(call, open.agent),
       sessionOfAgents: () => (limitsSpend(settings) ? live.evaluate().session : live.excerptSession()),
       otherSessions: async () => readOtherSessions(await readUsage(), recorder.id, Date.now()),
       place: () => placeOf(host, setup),

@@ -18,6 +18,9 @@ export class JournalSegments {
   private unwritten: string[] = [];
   private writing: Promise<void> = Promise.resolve();
   private readonly temporary: string;
+  private readonly own = new Set<number>();
+  /** How much has been read of each segment that another process may still write to. */
+  private readonly others = new Map<number, { entries: number; size?: number }>();
 
   constructor(
     private readonly files: Files,
@@ -34,6 +37,25 @@ export class JournalSegments {
       const entries = await inTime(this.read(segments.length + 1));
       if (!entries) return segments.flat();
       segments.push(entries);
+      this.others.clear();
+      this.others.set(segments.length, { entries: entries.length });
+    }
+  }
+
+  /** What other processes have written since the last reading. */
+  async readOthers(): Promise<Json[]> {
+    const news: Json[] = [];
+    for (let number = this.others.keys().next().value ?? 1; ; number++) {
+      if (this.own.has(number)) continue;
+      const size = await this.files.size(this.pathOf(number)).catch(() => undefined);
+      if (size === undefined) return news;
+      if (size === this.others.get(number)?.size) continue;
+      const entries = (await this.read(number)) ?? [];
+      // This process may have claimed it meanwhile.
+      if (this.own.has(number)) continue;
+      const known = this.others.get(number)?.entries ?? 0;
+      if (entries.length > 0) this.others.set(number, { entries: Math.max(known, entries.length), size });
+      news.push(...entries.slice(known));
     }
   }
 
@@ -94,6 +116,7 @@ export class JournalSegments {
   private async startSegment(): Promise<void> {
     let number = this.number > 0 && (await this.isIntact()) ? this.number + 1 : 1;
     while (!(await claimFile(this.files, this.pathOf(number)))) number++;
+    this.own.add(number);
     [this.number, this.content] = [number, ""];
   }
 }

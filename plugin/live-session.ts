@@ -33,10 +33,12 @@ interface ThreadPosition {
   calls: string[];
   /** Something has happened that the next response may answer or depend on. */
   keepsNext: boolean;
+  /** The latest response holds one call twice. */
+  hasTwins?: boolean;
 }
 
 export class LiveSession {
-  /** A refusal, a switch or a compaction has happened. Until then nothing can be a repeat. */
+  /** The conversation may have lost sight of something. Until then only one response can hold a repeat. */
   hasIncident = false;
   /** Each grows with a change: to any fact, to the excerpt, and to a part of the excerpt that is not routine. */
   readonly revision = { whole: 0, excerpt: 0, notable: 0 };
@@ -47,6 +49,7 @@ export class LiveSession {
   private readonly byWork = new Map<string, string[]>();
   private readonly context: FileContext;
   private readonly parents: LiveSession[] = [];
+  private otherClients?: LiveSession;
   private lines = 0;
   private evaluated?: { revision: number; evaluation: Evaluation };
   private built?: { revision: LiveSession["revision"]; session: Session };
@@ -97,23 +100,50 @@ export class LiveSession {
   }
 
   /** The excerpt with the calls that this one may repeat. Undefined when there are none. */
-  around(call: CallDescription): Session | undefined {
+  around(call: CallDescription, agent?: string): Session | undefined {
     const alike = this.alike(call);
-    const inherited = this.parents
-      .filter((parent) => parent.alike(call).some((key) => parent.excerpt.has(key)))
-      .flatMap((parent) => parent.select(new Set([...parent.excerpt, ...parent.alike(call)])))
-      .filter(({ key }) => !this.facts.has(key));
-    if (inherited.length === 0 && (!this.hasIncident || alike.length < 2)) return undefined;
-    const facts = [...inherited, ...this.select(new Set([...this.excerpt, ...alike]))];
+    const outside = [...this.fromParents(call), ...this.fromOtherClients(call, agent ?? null)];
+    const mayRepeat = alike.length > 1 && (this.hasIncident || this.threads.get(agent ?? null)?.hasTwins);
+    if (outside.length === 0 && !mayRepeat) return undefined;
+    const facts = [...outside, ...this.select(new Set([...this.excerpt, ...alike]))];
     const session = buildSession(this.id, facts, this.settings, false);
     // A repeat stays, with what it repeats, so that a later run is not taken for it.
     if (session.repeats.size > 0) for (const key of alike) this.excerpt.add(key);
     return session;
   }
 
+  /** Only the guard sees it. The transcript shows the rest. */
+  addOtherClients(entry: Json): void {
+    this.otherClients ??= new LiveSession(this.id, this.settings);
+    this.otherClients.add(entry);
+  }
+
   /** From a session that this one was forked from. Only the guard sees it, as its findings are that session's. */
   inherit(parent: LiveSession): void {
     if (parent.hasIncident) this.parents.push(parent);
+  }
+
+  private fromParents(call: CallDescription): Fact[] {
+    return this.parents
+      .filter((parent) => parent.alike(call).some((key) => parent.excerpt.has(key)))
+      .flatMap((parent) => parent.select(new Set([...parent.excerpt, ...parent.alike(call)])))
+      .filter(({ key }) => !this.facts.has(key));
+  }
+
+  /** As a branch of the asking thread that grows beside its own. */
+  private fromOtherClients(call: CallDescription, thread: string | null): Fact[] {
+    const calls = this.otherClients?.select(this.otherClients.alike(call)) ?? [];
+    const [first] = calls;
+    if (!first) return [];
+    const mark = (name: string): Fact => ({
+      ...first,
+      kind: "branch",
+      key: `branch:${name}`,
+      thread,
+      name,
+      live: true,
+    });
+    return [mark(""), mark("other"), ...calls.map((fact) => ({ ...fact, thread, branch: "other" }))];
   }
 
   private dropRequest(id: string | null): void {
@@ -154,12 +184,17 @@ export class LiveSession {
     if (
       recordsInterruption(fact) ||
       (fact.kind === "switch-notice" && fact.cause !== "manual") ||
-      fact.kind === "compaction"
+      fact.kind === "compaction" ||
+      (fact.kind === "call" && fact.resumesRun !== undefined)
     ) {
       this.hasIncident = true;
       for (const key of [thread.latest?.key ?? fact.key, ...thread.calls]) this.excerpt.add(key);
     }
     if (!ROUTINE_KINDS.has(fact.kind) || recordsInterruption(fact)) this.notableAt = given.order;
+    if (fact.kind === "call" && fact.cutOff) {
+      this.hasIncident = true;
+      this.excerpt.add(fact.key);
+    }
     // A guard's ruling says nothing of whether the call then ran.
     if (fact.kind === "guard" && fact.rule !== "switch") this.excerpt.add(`call:${fact.callId}`);
     // Any other call is in the excerpt because something is wrong with it.
@@ -169,7 +204,8 @@ export class LiveSession {
   }
 
   private takeResponse(response: FactOf<"response">, thread: ThreadPosition): void {
-    if (response.key !== thread.latest?.key) Object.assign(thread, { previous: thread.latest, calls: [] });
+    if (response.key !== thread.latest?.key)
+      Object.assign(thread, { previous: thread.latest, calls: [], hasTwins: false });
     thread.latest = response;
     const weight = weightAfter(thread.previous, response);
     if (weight === Weight.trigger) this.notableAt = response.order;
@@ -182,6 +218,7 @@ export class LiveSession {
 
   private takeCall(call: FactOf<"call">, isNew: boolean, thread: ThreadPosition): void {
     if (!isNew || !isDescribed(call) || call.effect === "read") return;
+    thread.hasTwins ||= this.alike(call).some((key) => thread.calls.includes(key));
     thread.calls.push(call.key);
     // A call can start after its response has been refused or withdrawn.
     const isLate = thread.latest?.refused || (call.responseId !== undefined && call.responseId !== thread.latest?.id);

@@ -79,9 +79,9 @@ export class Observer {
     return this.notes.takeAll(undefined);
   }
 
-  skill({ frontmatter }: Json): void {
+  skill({ frontmatter, skill }: Json): void {
     const { model, context } = object(frontmatter);
-    if (context !== "fork") this.recorder.record(undefined, ...overrideEvent(canonicalModel(model)));
+    if (context !== "fork") this.recorder.record(undefined, ...overrideEvent(canonicalModel(model), name(skill)));
   }
 
   async turnStart(host: Host, turn: Json): Promise<void> {
@@ -179,6 +179,7 @@ export class Observer {
       this.faults.attempt(host, "read child sessions' reports", () => this.children.readChildren(host)),
       this.announcer.hasWarned && recorder.readAcknowledgements(),
       this.daemon.look(host),
+      this.calls.otherClients.look(host),
     ]);
     this.announcer.tellOfDaemon(this.daemon.trouble);
     if (this.announcer.isDue) await this.announceNow();
@@ -188,8 +189,7 @@ export class Observer {
     const agent = name(result.agentId);
     if (!agent) return;
     this.notes.spawned(agent, name(spawn.parentAgentId));
-    this.calls.launched(spawn.tool_use_id, agent);
-    this.recorder.record(agent, spawnEvent(spawn, result));
+    this.recorder.record(agent, spawnEvent(this.calls.launched(spawn.tool_use_id, agent), spawn, result));
   }
 
   announceSoon(): void {

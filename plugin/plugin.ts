@@ -1,5 +1,6 @@
 /** The plugin for the life of the client's process, in which `/clear` and `/resume` start one session after another. */
 
+import { cutOffEvents } from "../probes/clients/claude-code/plugin-events.ts";
 import { asksAboutCalls } from "../probes/guard/list.ts";
 import type { Verdict } from "../probes/guard/question.ts";
 import { flag, type Json, path } from "../probes/util/json.ts";
@@ -12,6 +13,7 @@ import { isLive } from "./host.ts";
 import { LiveSettings } from "./live-settings.ts";
 import { Observer } from "./observer.ts";
 import type { PluginOptions } from "./options.ts";
+import { findOtherClient } from "./other-clients.ts";
 import { Recorder } from "./recorder.ts";
 import { type Setup, setUp } from "./start.ts";
 import { Unfollowed } from "./unfollowed.ts";
@@ -114,9 +116,13 @@ export class Plugin {
     // A plugin that is installed or reloaded starts in a process that goes on, and so do its agents.
     const isReload =
       this.isFirstStart && (setup.environment.SWAPWATCH_SESSION === id || (await host.agents()).some(isLive));
+    const mayBeOpen = hasHistory && !isReload && earlier.at(-1)?.event !== "end";
+    const look = (): Promise<string | undefined> => findOtherClient(host, recorder);
+    const other = mayBeOpen ? await this.faults.attempt(host, "look for another client", look) : undefined;
+    if (!isReload && !other) recorder.record(undefined, ...cutOffEvents(earlier));
     recorder.record(undefined, {
       event: "start",
-      resumed: hasHistory && !isReload,
+      resumed: hasHistory && !isReload && !other,
       cleared: flag(this.wasCleared),
       keepsModel: flag(earlier.findLast(({ event }) => event === "start")?.version === version),
       project: path(project),
@@ -128,6 +134,7 @@ export class Plugin {
     await this.faults.attempt(host, "name the session to its shell", () => host.nameSessionToShell(id));
     const observer = new Observer(host, recorder, this.faults);
     observer.calls.forks.start(host, earlier, hasHistory);
+    if (other) observer.calls.otherClients.tell(host, other);
     this.isFirstStart = false;
     if (hasHistory) observer.announcer.update(true);
     this.current = observer;

@@ -3,7 +3,7 @@
 import { type PluginEvent, ThreadTracker } from "../probes/clients/claude-code/plugin-events.ts";
 import { addWork, type EarlierWork, workInJournal } from "../probes/guard/earlier-work.ts";
 import { JOURNAL_VERSION } from "../probes/journals/journal.ts";
-import type { Json } from "../probes/util/json.ts";
+import { type Json, name } from "../probes/util/json.ts";
 import type { Settings } from "../store/settings/parse-settings.ts";
 import type { Faults } from "./faults.ts";
 import type { Host } from "./host.ts";
@@ -54,9 +54,19 @@ export class Recorder {
     const read = (): Promise<Json[]> => this.journal.readAll((segment) => this.setup.deadlines.forDisk(segment));
     const entries = (await this.faults.attempt(this.host, "read this session's earlier journal", read)) ?? [];
     for (const entry of entries) this.live.add(entry);
+    for (const { event, agent, id } of entries) if (event === "call") this.thread(name(agent)).noteCall(name(id) ?? "");
     addWork(this.earlierWork, { ...workInJournal(entries), made: [] }, true);
     await this.readAcknowledgements();
     return entries;
+  }
+
+  /** True when another client that has this session open has done anything since the last look. */
+  async readOtherClients(): Promise<boolean> {
+    const read = (): Promise<Json[]> => this.setup.deadlines.forDisk(this.journal.readOthers());
+    const entries = (await this.faults.attempt(this.host, "read another client's journal", read)) ?? [];
+    for (const entry of entries) this.live.addOtherClients(entry);
+    // A client that is closing writes no more than that.
+    return entries.some(({ event }) => event === "start" || event === "prompt");
   }
 
   /** Those that were made outside the client. */
@@ -71,7 +81,7 @@ export class Recorder {
   }
 
   thread(agent: string | undefined): ThreadTracker {
-    const thread = this.threads.get(agent) ?? new ThreadTracker();
+    const thread = this.threads.get(agent) ?? new ThreadTracker(agent);
     this.threads.set(agent, thread);
     return thread;
   }

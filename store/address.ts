@@ -3,20 +3,13 @@
 import { join } from "node:path";
 import { object, parseJson } from "../probes/util/json.ts";
 import { readOrEmpty } from "./files/text.ts";
+import { isRunning } from "./is-running.ts";
 import { isUnlocked } from "./sql/lock.ts";
 
 export interface DaemonAddress {
   pid: number;
   port: number;
   token: string;
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
 
 export function addressPath(state: string): string {

@@ -9,6 +9,8 @@ import { xdgPlaces } from "./xdg.ts";
 
 export interface Paths {
   home: string;
+  /** Where programs keep their settings. */
+  config: string;
   state: string;
   journals: string;
   settings: string;
@@ -21,6 +23,7 @@ export function findPaths(env: NodeJS.ProcessEnv = process.env): Paths {
   const { config, state, settings } = xdgPlaces(env, home);
   return {
     home,
+    config,
     state: normalize(state),
     journals: join(state, "journals"),
     settings: normalize(settings),
@@ -34,7 +37,7 @@ export function findPaths(env: NodeJS.ProcessEnv = process.env): Paths {
 export function transcriptRoots(paths: Paths, clients = CLIENTS): string[] {
   const rootsOf = (client: Client): string[] => [
     ...paths.folders(client).flatMap((folder) => client.transcriptFolders.map((inner) => join(folder, inner))),
-    ...(client.homeTranscriptFolders ?? []).map((folder) => join(paths.home, folder)),
+    ...(client.appTranscriptFolders?.(paths.home, paths.config) ?? []),
   ];
   return [...new Set(clients.flatMap(rootsOf))];
 }

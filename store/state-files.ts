@@ -6,10 +6,11 @@ import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { reasonOf, UserError } from "../probes/util/errors.ts";
 import { object, parseJson } from "../probes/util/json.ts";
-import { addressPath, type DaemonAddress, isRunning } from "./address.ts";
+import { addressPath, type DaemonAddress } from "./address.ts";
 import { ALIVE_EVERY_MS, ALIVE_FILE } from "./alive-file.ts";
 import { readOrEmpty } from "./files/text.ts";
 import { writeAtomically } from "./files/write-atomically.ts";
+import { isRunning } from "./is-running.ts";
 import type { Paths } from "./paths.ts";
 
 export function prepareStateFolder({ state, journals }: Paths): void {

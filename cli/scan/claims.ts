@@ -1,6 +1,6 @@
 /** Finds the batches that share a session or some history, and so have to be audited together. */
 
-import { canNameSession } from "../../probes/session/lineage.ts";
+import { canNameSession, isTeammateId } from "../../probes/session/lineage.ts";
 import { canBeCopied } from "../../probes/session/ownership.ts";
 import type { Reading } from "./read-input.ts";
 
@@ -25,7 +25,7 @@ export function claimsOf(readings: readonly Reading[]): Claims {
   for (const [session, facts] of readings.flatMap((reading) => [...reading.facts])) {
     claims.push(hashOf(session));
     for (const fact of facts.values()) {
-      if (canBeCopied(fact)) claims.push(hashOf(fact.key));
+      if (canBeCopied(fact) || (fact.kind === "agent" && isTeammateId(fact.thread))) claims.push(hashOf(fact.key));
       else if (fact.kind === "fork" && fact.parent) claims.push(hashOf(fact.parent));
       else if (fact.kind === "agent" && canNameSession(fact.thread)) claims.push(hashOf(fact.thread));
     }

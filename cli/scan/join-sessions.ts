@@ -3,9 +3,10 @@
 import type { SessionFacts } from "../../probes/reports/runs.ts";
 import type { Part } from "../../probes/reports/split-runs.ts";
 import { type Fact, isActivity, seenBy } from "../../probes/session/facts.ts";
-import { canNameSession, modelAtFork, moveFacts } from "../../probes/session/lineage.ts";
+import { canNameSession, isLeadOf, modelAtFork, moveFacts } from "../../probes/session/lineage.ts";
 import { mergeInto } from "../../probes/session/merge.ts";
 import { assignOwners, canBeCopied } from "../../probes/session/ownership.ts";
+import { groupBy } from "../../probes/util/collections.ts";
 import type { Reading } from "./read-input.ts";
 
 export interface JoinedSession {
@@ -16,13 +17,20 @@ export interface JoinedSession {
 }
 
 function adoptAgentSessions(sessions: Map<string, JoinedSession>): void {
+  const isOwn = (fact: Fact): boolean => fact.kind === "agent" && fact.ownSession !== undefined;
+  const teammates = groupBy(
+    [...sessions.values()].flatMap(({ facts }) => [...facts.values()].filter(isOwn)),
+    ({ key }) => key,
+  );
   for (const session of sessions.values()) {
     // The loop also reaches the facts that it adds, and so their agents too.
-    for (const { kind, thread } of session.facts.values()) {
-      const other = kind === "agent" && canNameSession(thread) ? sessions.get(thread) : undefined;
+    for (const agent of session.facts.values()) {
+      if (agent.kind !== "agent" || agent.thread === null) continue;
+      const teammate = teammates.get(agent.key)?.find((own) => isLeadOf(agent, own));
+      const other = sessions.get(canNameSession(agent.thread) ? agent.thread : (teammate?.session ?? ""));
       if (!other || other === session) continue;
       sessions.delete(other.id);
-      for (const fact of moveFacts(other.facts.values(), session.id)) mergeInto(session.facts, fact);
+      for (const fact of moveFacts(other.facts.values(), session.id, agent.thread)) mergeInto(session.facts, fact);
       for (const reading of other.readings) session.readings.add(reading);
     }
   }

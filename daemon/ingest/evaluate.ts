@@ -43,7 +43,7 @@ export class SessionEvaluator {
 
   /** With no position, only single agents have changed. They are evaluated alone unless an incident involves them. */
   run(from: number | null): Omit<SessionFindings, "quiet"> {
-    if (from !== WHOLE && !excerptsSuffice()) return this.run(WHOLE);
+    if (from !== WHOLE && !excerptsSuffice(this.stored.store, this.id)) return this.run(WHOLE);
     const excerpt = this.load(from);
     const evaluation = this.evaluate(excerpt, from);
     const { session, findings, detections, failures } = evaluation;
@@ -70,7 +70,7 @@ export class SessionEvaluator {
   private load(from: number | null): Excerpt {
     const { stored, id } = this;
     const excerpt = new Excerpt(stored, id, from ?? Infinity);
-    if (!excerptsSuffice()) excerpt.add([...stored.ofSession(id)]);
+    if (!excerptsSuffice(stored.store, id)) excerpt.add([...stored.ofSession(id)]);
     for (const row of taggedFacts(stored.store, id, Tag.changed)) {
       excerpt.add([row]);
       if (row.weight >= Weight.basic) excerpt.addThread(row.thread);

@@ -1,7 +1,16 @@
 /** Stores facts exactly once, and notes what the probes must look at again. */
 
 import { agentSpendIn } from "../../probes/session/agent-usage.ts";
-import { isLaunch, Series, seriesOf, Tag, Weight, weightAfter, weightOf } from "../../probes/session/excerpt.ts";
+import {
+  isLaunch,
+  Series,
+  seriesOf,
+  spansSession,
+  Tag,
+  Weight,
+  weightAfter,
+  weightOf,
+} from "../../probes/session/excerpt.ts";
 import type { Fact, FactOf } from "../../probes/session/facts.ts";
 import { mergeFacts } from "../../probes/session/merge.ts";
 import { assignOwners, canBeCopied } from "../../probes/session/ownership.ts";
@@ -14,6 +23,8 @@ import { markStale, type Staleness } from "../../store/sql/session-updates.ts";
 import { addTag, hasTag, isTagInUse } from "../../store/sql/tags.ts";
 import { isNearTrigger } from "./excerpt.ts";
 import { excerptsSuffice, isTrigger } from "./probe-needs.ts";
+
+const RESPONSE_LASTS_MS = 30 * 60 * 1000;
 
 export function ownWeight(fact: Fact): Weight {
   return weightOf(fact, isTrigger(fact));
@@ -53,9 +64,18 @@ export class FactWriter {
 
     // A response keeps the weight that a neighbour gave it.
     const isResponse = seriesOf(fact) === Series.response;
-    const row = this.save(session, fact, Math.max(ownWeight(fact), isResponse ? (before?.weight ?? 0) : 0) as Weight);
+    const given = isResponse ? (before?.weight ?? 0) : this.hasTwinInResponse(session, fact) ? Weight.trigger : 0;
+    const row = this.save(session, fact, Math.max(ownWeight(fact), given) as Weight);
     this.countSpend(session, known, fact);
     if (isResponse) this.compareWithNeighbours(row, fact as FactOf<"response">);
+  }
+
+  private hasTwinInResponse(session: number, fact: Fact): boolean {
+    if (fact.kind !== "call" || !fact.creates || !fact.fingerprint) return false;
+    return this.stored
+      .calls(session, fact.thread ?? "", fact.order - RESPONSE_LASTS_MS, [fact.fingerprint])
+      .map((row) => this.stored.decode(row))
+      .some((it) => it.key !== fact.key && it.kind === "call" && it.responseId === fact.responseId);
   }
 
   /** Only the response that passes the budget has the session evaluated. */
@@ -103,7 +123,10 @@ export class FactWriter {
   }
 
   private noteChange(row: FactRow, fact: Fact): void {
-    const { session, key, thread, weight, position } = row;
+    const { session, key, thread, weight } = row;
+    // A workflow's resume may run any earlier agent again.
+    const position = fact.kind === "call" && fact.resumesRun ? -Infinity : row.position;
+    if (spansSession(fact)) addTag(this.stored.store, session, { key, tag: Tag.whole, at: 0 });
     const isAgents = isLaunch(fact) || (thread !== "" && weight >= Weight.basic);
     if (isAgents) addTag(this.stored.store, session, { key, tag: Tag.changed, at: 0 });
     const earliest = this.changed.get(session);
@@ -117,7 +140,7 @@ export class FactWriter {
   private concernsSession(row: FactRow, fact: Fact): boolean {
     const { store } = this.stored;
     const { session, key, thread, weight, position } = row;
-    if (!excerptsSuffice()) return true;
+    if (!excerptsSuffice(store, session)) return true;
     if (weight >= (thread === "" ? Weight.basic : Weight.trigger) || isNearTrigger(this.stored, row)) return true;
     if (fact.kind !== "call" || !fact.fingerprint) return false;
     return (

@@ -1,7 +1,7 @@
 /** Ties sessions to their parents in the store, whichever is read first. probes/session/lineage.ts has the rules. */
 
 import type { Fact } from "../../probes/session/facts.ts";
-import { canNameSession, modelAtFork, moveFacts } from "../../probes/session/lineage.ts";
+import { canNameSession, isLeadOf, isTeammateId, modelAtFork, moveFacts } from "../../probes/session/lineage.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { unique } from "../../probes/util/collections.ts";
 import type { StoredFacts } from "../../store/sql/facts.ts";
@@ -17,34 +17,54 @@ import { FactWriter, ownWeight } from "./fact-writer.ts";
 
 /** The facts of one session, moved to the session that has it as an agent, if one does. */
 export function inRootSession(stored: StoredFacts, name: string, facts: Fact[]): [name: string, facts: Fact[]] {
-  const [agent] = canNameSession(name) ? stored.withKey(`agent:${name}`) : [];
+  const [agent] = canNameSession(name) ? [...stored.withKey(`agent:${name}`), ...stored.withKey(`member:${name}`)] : [];
   const root = agent ? stored.sessionName(agent.session) : name;
-  return [root, root === name ? facts : moveFacts(facts, root)];
+  return agent && root !== name ? [root, moveFacts(facts, root, agent.thread)] : [name, facts];
 }
 
-/** Takes in the sessions that were filed under the ids of these facts' agents. */
+/** Moves a session into the one that has it as the agent `thread`. */
+function adopt(
+  stored: StoredFacts,
+  root: number,
+  other: number,
+  thread: string,
+  stale: Staleness,
+  settings: ProbeSettings,
+): void {
+  const { store } = stored;
+  const [name, otherName] = [stored.sessionName(root), stored.sessionName(other)];
+  const facts = [...stored.ofSession(other)].map((row) => stored.decode(row));
+  const moved = moveFacts(facts, name, thread);
+  // A teammate's id does not name its session, whose later facts must find their way here.
+  const own = thread === otherName ? undefined : moved.find(({ key }) => key === `agent:${thread}`);
+  if (own) moved.push({ ...own, kind: "member", key: `member:${otherName}` });
+  copySessionFiles(store, other, root);
+  deleteSession(store, other);
+  stored.forgetSession(other);
+  touchSession(store, name, moved);
+  new FactWriter(stored, stale, settings).addAll(root, moved);
+  adoptAgentSessions(stored, root, moved, stale, settings);
+}
+
+/** Joins the sessions that these facts' agents turn out to be, or to belong to. */
 function adoptAgentSessions(
   stored: StoredFacts,
   session: number,
   facts: readonly Fact[],
+  stale: Staleness,
   settings: ProbeSettings,
 ): void {
-  const { store } = stored;
-  const agents = unique(facts.filter((fact) => fact.kind === "agent").map((fact) => fact.thread));
+  const agents = unique(facts.flatMap((fact) => (fact.kind === "agent" ? (fact.thread ?? []) : [])));
   for (const agent of agents.filter(canNameSession)) {
-    const other = findSessionId(store, agent);
-    if (other === undefined || other === session) continue;
-    const name = stored.sessionName(session);
-    const moved = moveFacts(
-      [...stored.ofSession(other)].map((row) => stored.decode(row)),
-      name,
-    );
-    copySessionFiles(store, other, session);
-    deleteSession(store, other);
-    stored.forgetSession(other);
-    touchSession(store, name, moved);
-    new FactWriter(stored, Staleness.quiet, settings).addAll(session, moved);
-    adoptAgentSessions(stored, session, moved, settings);
+    const other = findSessionId(stored.store, agent);
+    if (other !== undefined && other !== session) adopt(stored, session, other, agent, Staleness.quiet, settings);
+  }
+  for (const agent of agents.filter(isTeammateId)) {
+    const holders = stored.withKey(`agent:${agent}`).map((row) => ({ id: row.session, fact: stored.decode(row) }));
+    for (const own of holders) {
+      const lead = holders.find(({ fact }) => isLeadOf(fact, own.fact));
+      if (lead) adopt(stored, lead.id, own.id, agent, stale, settings);
+    }
   }
 }
 
@@ -71,7 +91,7 @@ export function linkSessions(
   stale: Staleness,
   settings: ProbeSettings,
 ): void {
-  adoptAgentSessions(stored, session, facts, settings);
+  adoptAgentSessions(stored, session, facts, stale, settings);
   const parents = facts.flatMap((fact) => {
     if (fact.kind === "fork") return fact.parent ?? [];
     return fact.kind === "request" ? fact.session : [];

@@ -10,17 +10,20 @@ import { ALL_PROBES } from "../../probes/detectors/list.ts";
 import type { Finding, Kind } from "../../probes/finding.ts";
 import { sessionBudget } from "../../probes/session/agent-usage.ts";
 import type { Agent } from "../../probes/session/agents.ts";
+import { spansSession, Tag } from "../../probes/session/excerpt.ts";
 import { type Fact, MEASURES } from "../../probes/session/facts.ts";
 import { isRefusal, recordsInterruption } from "../../probes/session/interruptions.ts";
 import { mayShowSwitch } from "../../probes/session/model-history.ts";
 import type { Session } from "../../probes/session/session.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { isoTime } from "../../probes/util/text.ts";
+import type { Store } from "../../store/sql/store.ts";
+import { isTagInUse } from "../../store/sql/tags.ts";
 import type { AgentLimit } from "./agent-limits.ts";
 
 const COVERED_VERSIONS: Partial<Record<Kind, number>> = {
   "model-switch": 2,
-  "setting-change": 1,
+  "setting-change": 2,
   refusal: 1,
   flapping: 1,
   "child-switch": 1,
@@ -31,19 +34,22 @@ const COVERED_VERSIONS: Partial<Record<Kind, number>> = {
   "agent-unrecorded": 2,
   "agent-duplicate": 2,
   "effect-unrecorded": 2,
-  "effect-repeated": 1,
+  "effect-repeated": 2,
   "guard-stopped": 1,
   "guard-waiting": 2,
 };
 
-export function excerptsSuffice(): boolean {
-  return ALL_PROBES.every(({ kind, version }) => COVERED_VERSIONS[kind as Kind] === version);
+export function excerptsSuffice(store: Store, session: number): boolean {
+  const areCovered = ALL_PROBES.every(({ kind, version }) => COVERED_VERSIONS[kind as Kind] === version);
+  return areCovered && !isTagInUse(store, session, Tag.whole, 0);
 }
 
 /** It is needed with all that surrounds it. */
 export function isTrigger(fact: Fact): boolean {
   if (fact.kind === "setting") return fact.from !== undefined;
   if (fact.kind === "guard") return fact.background === true || fact.rule === "switch";
+  if (fact.kind === "call") return fact.cutOff === true || fact.isResent === true || fact.resumesRun !== undefined;
+  if (fact.kind === "branch") return spansSession(fact);
   return fact.kind === "compaction" || mayShowSwitch(fact) || isRefusal(fact) || recordsInterruption(fact);
 }
 

@@ -25,7 +25,7 @@ import { guardCall } from "./guard-call.ts";
 import type { HookOptions } from "./hook-options.ts";
 import { pausesOnFlag } from "./pause-setting.ts";
 import { readWholeSession } from "./recent-session.ts";
-import { findNews, noticeOfSwitchBack } from "./tell.ts";
+import { findNews, noticeOfSecondClient, noticeOfSwitchBack } from "./tell.ts";
 
 export interface Payload {
   text: string;
@@ -69,7 +69,8 @@ function answerOther({ input, journal, settings }: HookContext): Json | undefine
     // The client shows nothing from the switch's own hook until later.
     const back = endsTurn ? noticeOfSwitchBack(input, journal) : undefined;
     const fault = (endsTurn || event?.event === "start") && wordSettingsFault(settings);
-    const words = [notice, back, fault].filter(Boolean).join(" ");
+    const second = event?.event === "start" && event.resumed && noticeOfSecondClient(input.session);
+    const words = [notice, back, second, fault].filter(Boolean).join(" ");
     return words ? { ...context, ...noticeAnswer(words, notice !== "") } : context;
   } finally {
     if (endsTurn) journal.record(event);

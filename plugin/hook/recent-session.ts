@@ -78,7 +78,7 @@ export function buildRecentSession(input: HookInput, entries: Json[], wanted: Js
   reader.addJournal(entries);
 
   // The marks only choose lines. The real decoder says what they mean, so a quoted record is no record.
-  const ids = wanted.slice(-CALLS_LOOKED_UP).map(({ id }) => `${id}"`);
+  const ids = wanted.slice(-CALLS_LOOKED_UP).map(({ id }) => `${String(id).replace(/@.*/, "")}"`);
   const marks = [...FALLBACK_MARKS, ...(ids.length > 0 ? REFUSAL_MARKS : []), ...ids];
   for (const file of transcriptsOf(input))
     reader.addLines(

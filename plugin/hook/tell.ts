@@ -4,14 +4,17 @@ import { wordSwitchBack } from "../../notifier/switch-back.ts";
 import type { HookInput } from "../../probes/clients/claude-code/hooks.ts";
 import { sameModel } from "../../probes/clients/models.ts";
 import { addToTold, awaitsRecord, readTold, type Told, wordNote, wordNotice } from "../../probes/guard/note.ts";
+import { wordSecondClient } from "../../probes/guard/second-client.ts";
 import { journalStem } from "../../probes/journals/journal.ts";
 import type { Session } from "../../probes/session/session.ts";
 import { sumOf } from "../../probes/util/collections.ts";
 import { amount, type Json, name, object, parseJson } from "../../probes/util/json.ts";
 import { shortId } from "../../probes/util/text.ts";
+import { listClientProcesses } from "../../store/files/locate-sessions.ts";
 import { readTail } from "../../store/files/tail.ts";
 import { pollUntil } from "../../store/files/wait.ts";
 import { type Journal, writePrivately } from "../../store/journal-file.ts";
+import { findPaths } from "../../store/paths.ts";
 import { buildRecentSession, unbatchedCalls } from "./recent-session.ts";
 
 const MAX_TOLD_BYTES = 1024 * 1024;
@@ -71,4 +74,11 @@ export function noticeOfSwitchBack(input: HookInput, journal: Journal): string |
     event === "switch" ? amount(cacheWriteUsd) : 0,
   );
   return wordSwitchBack(cost, `swapwatch handover ${shortId(input.session)}`);
+}
+
+export function noticeOfSecondClient(session: string): string | undefined {
+  const [first, second] = listClientProcesses(findPaths())
+    .filter((it) => it.session === session && !it.wasKilled)
+    .sort((a, b) => a.startedAt - b.startedAt);
+  return first && second && wordSecondClient(first.pid);
 }

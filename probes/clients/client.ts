@@ -22,8 +22,8 @@ export interface Client {
   folders(home: string, xdgConfig: string): [string, ...string[]];
   /** The daemon watches these, inside each of its folders. */
   transcriptFolders: string[];
-  /** More of them, under the home folder, which `folderVariable` does not move. */
-  homeTranscriptFolders?: string[];
+  /** Those of the apps that run it, which `folderVariable` does not move. */
+  appTranscriptFolders?(home: string, xdgConfig: string): string[];
   /** The paths inside those that the daemon leaves alone. */
   unwatched?: RegExp;
   /** The files that it holds open while a session lasts. */

@@ -1,5 +1,5 @@
 /**
- * Calls, other than reads, that were made again by a retry, by a duplicate agent, or straight after a compaction.
+ * Calls, other than reads, that a conversation made without being able to see that they had been made.
  * Calls are matched by program and operands, or by tool and target: the same effect by another program is missed.
  */
 
@@ -21,11 +21,14 @@ const REASONS: Record<Repeat["reason"], string> = {
   retry: "the retry made it again",
   "duplicate-agent": "two agents on one task each made it",
   compaction: "it was made again straight after a compaction",
+  crash: "it was made again after the client was cut off",
+  "other-branch": "two processes worked on one conversation, and each made it",
+  "same-response": "one response held it twice",
 };
 
 export const effectRepeated: Probe<"effect-repeated", EffectRepeatedFields> = {
   kind: "effect-repeated",
-  version: 1,
+  version: 2,
   about: "calls",
   publicFields: ["callId", "tool", "effect", "effectReason", "twinId", "reason", "likely"],
   detect: ({ repeats }) =>

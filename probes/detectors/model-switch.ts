@@ -9,7 +9,7 @@ import { cacheRewriteOf, priceSpend } from "../reports/cost.ts";
 import { mayChangeSomething } from "../session/calls.ts";
 import { type Cause, factsOfKind } from "../session/facts.ts";
 import { categoryOf } from "../session/interruptions.ts";
-import { isChosenAtPause, isInherited, type ModelSwitch, momentOf } from "../session/model-history.ts";
+import { isChosenAtPause, isInherited, type ModelSwitch, momentOf, skillOf } from "../session/model-history.ts";
 import { isUntraced, isUnwanted } from "../session/model-state.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { isAccepted } from "../settings.ts";
@@ -33,6 +33,9 @@ export interface ModelSwitchFields {
   atStart?: boolean;
   /** The session paused at the refusal, and the operator chose this switch. */
   chosenAtPause?: boolean;
+  /** The thread stayed on `to`, though the operator's pick or a skill asked for `from`. */
+  ignored?: "pick" | "skill";
+  skill?: string;
   /** The client keeps no trace of the calls that this switch withdrew. */
   untraced?: boolean;
   /** Calls from the refused or withdrawn response that were issued, with no proof that they ran. */
@@ -83,6 +86,7 @@ function fieldsOf(change: ModelSwitch, session: Session): ModelSwitchFields {
     accepted: flag(isAccepted(session.settings, from, to)),
     atStart: flag(atStart === true && (cause === "unknown" || cause === "upstream")),
     chosenAtPause: flag(isChosenAtPause(change)),
+    ignored: change.pickIgnored ? "pick" : undefined,
     untraced: flag(isUntraced(change, session)),
     cacheRewriteUsd: (response && priceSpend(cacheRewriteOf(change), session.settings.prices).usd) ?? undefined,
   };
@@ -113,6 +117,28 @@ function detectIn(
       fields: { ...fieldsOf(change, session), mayHaveRun: turn ? unproven.get(turn)?.length : undefined },
     };
   });
+}
+
+function detectIgnoredSkills({ id, history }: Thread, session: Session): Detection<ModelSwitchFields>[] {
+  return history.ignoredSkills
+    .filter((change) => !isInherited(change))
+    .map((change) => {
+      const fields = { ...fieldsOf(change, session), ignored: "skill", skill: skillOf(change) } as const;
+      const severity = fields.accepted ? "info" : "warning";
+      return {
+        identity: `${id} skill ${fields.skill}`,
+        severity,
+        agentId: id,
+        when: change.anchor,
+        evidence: change.facts,
+        fields,
+      };
+    });
+}
+
+function wordIgnored({ ignored, skill, from, to }: ModelSwitchFields): string {
+  if (ignored === "pick") return `The pick of ${displayName(from)} did not take effect, and ${displayName(to)} went on`;
+  return `${skill ? `The skill "${skill}"` : "A skill"} names ${displayName(from)}, but ran on ${displayName(to)}`;
 }
 
 /** Causes that say nothing about the session, and end with the model's return. */
@@ -164,14 +190,20 @@ export const modelSwitch: Probe<"model-switch", ModelSwitchFields> = {
     "accepted",
     "atStart",
     "chosenAtPause",
+    "ignored",
     "untraced",
     "mayHaveRun",
     "cacheRewriteUsd",
     "windowFrom",
     "windowTo",
   ],
-  detect: (session) => [...session.threads.values()].flatMap((thread) => detectIn(thread, session)),
+  detect: (session) =>
+    [...session.threads.values()].flatMap((it) => [...detectIn(it, session), ...detectIgnoredSkills(it, session)]),
   describe(finding) {
+    if (finding.ignored) {
+      const advice = finding.ignored === "pick" ? "Pick it again, or restart with --model." : undefined;
+      return { summary: inAgent(finding.agentId) + wordIgnored(finding), advice };
+    }
     const { agentId, from, to, category, accepted, windowFrom, windowTo } = finding;
     const windows = windowFrom && windowTo ? [wordWindowChange(windowFrom, windowTo)] : [];
     return {
@@ -180,15 +212,23 @@ export const modelSwitch: Probe<"model-switch", ModelSwitchFields> = {
       advice: adviceOn(finding),
     };
   },
-  summarise(findings, { model }) {
+  summarise(all, { model }) {
+    const findings = all.filter(({ ignored }) => ignored !== "skill");
     const inAgents = findings.filter(({ agentId }) => agentId !== null);
     const agents = unique(inAgents.map(({ agentId }) => agentId));
     const unseen = findings.filter((it) => it.agentId === null && it.to !== model && MAY_END_UNSEEN.includes(it.cause));
     const parts = [
+      findings.length < all.length && `${plural(all.length - findings.length, "skill")} on another model`,
       unseen.length > 0 && `was on ${listModels(unseen)}`,
       agents.length > 0 && `${plural(agents.length, "agent")} switched to ${listModels(inAgents)}`,
     ];
     return { short: parts.filter(Boolean).join(" · ") };
   },
-  findOver: (findings) => [...groupBy(findings, ({ agentId }) => agentId).values()].flatMap(findPassed),
+  findOver: (findings) =>
+    [
+      ...groupBy(
+        findings.filter(({ ignored }) => ignored !== "skill"),
+        ({ agentId }) => agentId,
+      ).values(),
+    ].flatMap(findPassed),
 };

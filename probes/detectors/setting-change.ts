@@ -129,7 +129,8 @@ function follow(readings: Reading[], thread: Thread, session: Session): Detectio
     }
     if (!last) chosen = { value: now.from };
     const { reason, ...why } = explain(now, last, chosen, thread, session.main);
-    const isUnexplained = why.cause === "unknown" && !why.withSwitch;
+    const isLostAtResume = why.cause === "resume" && (direction(setting, previous ?? to, to) ?? 0) < 0;
+    const isUnexplained = (why.cause === "unknown" || isLostAtResume) && !why.withSwitch;
     const isSilent = previous !== undefined && isUnexplained && recordsPicks && goesAgainst(chosen, now);
     const expected = isOperators(why.cause) ? undefined : brokenExpectation(now, thread, session);
     if (!why.bySkill && (previous === undefined || !isUnexplained))
@@ -188,7 +189,7 @@ const ADVICE: Record<Setting, string> = {
 
 export const settingChange: Probe<"setting-change", SettingChangeFields> = {
   kind: "setting-change",
-  version: 1,
+  version: 2,
   about: "models",
   publicFields: ["setting", "from", "to", "cause", "withSwitch", "bySkill", "expected", "atStart"],
   detect: (session) =>

@@ -4,11 +4,11 @@
  */
 
 import type { Agent } from "../session/agents.ts";
+import { inSameResponse } from "../session/blind-spots.ts";
 import { type Call, didRun, mayHaveRun } from "../session/calls.ts";
 import { isDoingOrDone } from "../session/duplicates.ts";
-import { type FactOf, factsOfKind } from "../session/facts.ts";
-import { findAllRepeats } from "../session/repeat-rules.ts";
-import { inSameResponse, type Repeat } from "../session/repeats.ts";
+import { type FactOf, factsOfKind, seenBy } from "../session/facts.ts";
+import { findRepeats, type Repeat } from "../session/repeats.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { firstWhere } from "../util/collections.ts";
 import { onceFor } from "../util/lazy.ts";
@@ -16,7 +16,7 @@ import { nameCall, switchAnswers } from "./question.ts";
 import type { GuardRule } from "./rule.ts";
 
 /** A withdrawn launch leaves no row, but its agent's own file tells the task. */
-function lostLaunch({ id, task, label, fact, startedAt, withdrawnBy }: Agent, { turns }: Thread): Call[] {
+function lostLaunch({ id, parent, task, label, fact, startedAt, withdrawnBy }: Agent, { turns }: Thread): Call[] {
   const order = startedAt ?? 0;
   const turn = firstWhere(turns, ({ end }) => end > order);
   if (!task || !withdrawnBy || !turn) return [];
@@ -24,6 +24,7 @@ function lostLaunch({ id, task, label, fact, startedAt, withdrawnBy }: Agent, { 
     ...fact,
     kind: "call",
     id,
+    thread: parent,
     order,
     tool: "Agent",
     effect: "unknown",
@@ -57,11 +58,14 @@ export function mayBeRepeated(call: Call): boolean {
 const ORIGINS: Record<Repeat["reason"], string> = {
   retry: "from a response that was then cut off",
   "duplicate-agent": "in another agent that has the same task",
-  compaction: "just before the conversation was compacted",
+  compaction: "before the conversation was compacted",
+  crash: "when the client was cut off",
+  "other-branch": "in another client that has this session open",
+  "same-response": "from this very response",
 };
 
 function isProven(call: Call): boolean {
-  return didRun(call) && !call.fact.interrupted;
+  return didRun(call) && !call.fact.interrupted && !call.fact.cutOff;
 }
 
 function wordRepeat({ first, similarity, reason }: Repeat): string {
@@ -74,7 +78,14 @@ function wordRepeat({ first, similarity, reason }: Repeat): string {
 /** The launches of agents that were stopped before they had finished. Only a second launch can do their work. */
 export function findUnfinishedLaunches(session: Session): Set<string> {
   const unfinished = session.agents.filter((it) => !isDoingOrDone(it, session) && !it.launches[0]?.isWorkflow);
-  return new Set(unfinished.flatMap(({ id, launchIds }) => [id, ...launchIds]));
+  // No hook tells of the kill. A background launch returns at once, so one that never did was in the foreground.
+  const killed = [...session.calls.values()].filter(
+    ({ fact, abortedAt }) => fact.task && fact.result === undefined && abortedAt !== undefined && seenBy(fact, "hook"),
+  );
+  return new Set([
+    ...unfinished.flatMap(({ id, launchIds }) => [id, ...launchIds]),
+    ...killed.map(({ fact }) => fact.id),
+  ]);
 }
 
 /** By the id of each call that would repeat work. */
@@ -82,7 +93,7 @@ export function judgeRepeats(session: Session): Map<string, Repeat> {
   const unfinished = findUnfinishedLaunches(session);
   const attempts = (thread: Thread): Call[] =>
     attemptsIn(thread, session).filter(({ fact }) => !unfinished.has(fact.id));
-  const { pairs } = findAllRepeats(session, attempts, mayBeRepeated);
+  const { pairs } = findRepeats(session, attempts, mayBeRepeated);
   return new Map(pairs.filter(({ again }) => !again.fact.isCheck).map((pair) => [pair.again.fact.id, pair]));
 }
 
@@ -108,7 +119,7 @@ function isDeclined({ first }: Repeat, session: Session): boolean {
 
 export const repeatsRule: GuardRule = {
   name: "repeats",
-  description: "Ask before a call or an agent that repeats one from a withdrawn response",
+  description: "Ask before a call or an agent that repeats work which the conversation cannot see",
   async check({ id, effect, isCheck }, context) {
     const session = effect === "read" || isCheck ? undefined : context.sessionAround();
     const repeat = session && repeatsIn(session).get(id);

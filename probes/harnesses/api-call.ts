@@ -2,7 +2,7 @@
 
 import { canonicalModel } from "../clients/models.ts";
 import { readResponse, type WireReply } from "../journals/wire-journal.ts";
-import { isGloballyUnique } from "../session/ownership.ts";
+import { isGloballyUnique } from "../session/ids.ts";
 import { flag } from "../util/json.ts";
 import type { HarnessContext } from "./harness.ts";
 

@@ -30,7 +30,7 @@ export type HookEvent =
     }
   /** `ended`: the agents whose end it reports. */
   | { event: "prompt"; by: PromptInfo["by"]; ended?: string[] }
-  | ({ event: "call"; id: string; model?: string; request?: string } & CallDescription)
+  | ({ event: "call"; id: string; model?: string; request?: string; isResent?: boolean } & CallDescription)
   /** For the destructive guard: what a call makes, and where it moves what cannot be had back. */
   | { event: "work"; id: string; made?: string[]; moved?: string[] }
   | {
@@ -38,6 +38,7 @@ export type HookEvent =
       id: string;
       failed?: boolean;
       interrupted?: boolean;
+      cutOff?: boolean;
       ended?: string[];
       launched?: { id: string; resolved?: string; finished: boolean };
     }
@@ -55,13 +56,15 @@ export type HookEvent =
       /** The client's estimate of what the switch costs. */
       cacheWriteUsd?: number;
     }
+  /** The calls that an earlier client left open. */
+  | { event: "cut-off"; ids: string[] }
   | { event: "paused" }
   | { event: "compaction" }
   /** A fork shares its history with these sessions. */
   | { event: "forked"; from: string[] }
   /** The program that drives the session set it. */
   | { event: "effort"; value: string }
-  | { event: "agent-start"; launch: string; parent?: string; model?: string; label?: string; task?: Task }
+  | { event: "agent-start"; launch: string; parent?: string; model?: string; label?: string; task?: Task; run?: string }
   | { event: "agent-stop"; stopped?: boolean; failed?: boolean }
   | { event: "ack" | "unack"; findings?: string[] }
   /** The main thread's context window, at first and when it or the model changes. */
@@ -94,7 +97,7 @@ function addStart(entry: Json, id: string, row: Row): void {
 
 function addRan(entry: Json, id: string, row: Row): void {
   const [result, interrupted] = [entry.failed === true ? "failed" : "ok", flag(entry.interrupted === true)] as const;
-  row.add(id, { kind: "call", id, started: true, result, interrupted });
+  row.add(id, { kind: "call", id, started: true, result, interrupted, cutOff: flag(entry.cutOff === true) });
   const launched = object(entry.launched);
   const agent = name(launched.id);
   if (!agent) return;
@@ -110,6 +113,7 @@ function addAgentStart(entry: Json, row: Row): void {
     launchIds: [launch],
     parent: name(entry.parent),
     resolved: canonicalModel(entry.model),
+    run: name(entry.run),
     label: name(entry.label),
     task: isObject(entry.task) ? readTask(entry.task) : undefined,
   });
@@ -142,6 +146,9 @@ export function addHookEvent(entry: Json, row: Row): void {
       return addRan(entry, id, row);
     case "batch":
       for (const call of names(entry.ids)) row.add(call, { kind: "call", id: call, batchedAt: at });
+      return;
+    case "cut-off":
+      for (const call of names(entry.ids)) row.add(call, { kind: "call", id: call, cutOff: true });
       return;
     case "switch":
       return addSwitch(entry, id, row);

@@ -69,6 +69,7 @@ export function readCallDescription(call: Json): CallDescription {
     skill: name(call.skill),
     messagesAgent: flag(call.messagesAgent === true),
     isWorkflow: flag(call.isWorkflow === true),
+    resumesRun: name(call.resumesRun),
     task: isObject(call.task) ? readTask(call.task) : undefined,
     asked: canonicalModel(call.asked),
     defined: canonicalModel(call.defined),

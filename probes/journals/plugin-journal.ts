@@ -23,10 +23,12 @@ export type RowEvent =
   /** The guard stopped the thread's latest request, so it has no response. */
   | { event: "not-sent" }
   | { event: "not-run"; id: string }
+  /** It ended with an error that does not tell whether it ran. */
+  | { event: "closed"; id: string }
   /** The calls before a server's fallback. */
   | { event: "dropped"; ids: string[] }
   | { event: "pick"; models: string[] }
-  | { event: "override"; model: string }
+  | { event: "override"; model: string; skill?: string }
   | { event: "plan"; entered: boolean };
 
 function readTokens(tokens: Json): Tokens {
@@ -70,7 +72,13 @@ export function addRowEvent(entry: Json, row: Row): void {
     case "response":
       return addResponse(entry, id, row);
     case "call":
-      return row.add(id, { kind: "call", id, responseId: name(entry.request), rows: [id] });
+      return row.add(id, {
+        kind: "call",
+        id,
+        responseId: name(entry.request),
+        rows: [id],
+        isResent: flag(entry.isResent === true),
+      });
     case "not-run":
       return row.add(id, { kind: "call", id, result: "cancelled" });
     case "switch":
@@ -80,7 +88,7 @@ export function addRowEvent(entry: Json, row: Row): void {
     case "pick":
       return row.add(id, { kind: "choice", models: names(entry.models) });
     case "override":
-      if (model) row.add(id, { kind: "model-override", model });
+      if (model) row.add(id, { kind: "model-override", model, skill: name(entry.skill) });
       return;
     case "plan":
       return row.add(id, { kind: "plan", entered: entry.entered === true });

@@ -5,7 +5,7 @@ import { canonicalModel, sameModel } from "../clients/models.ts";
 import { addUnknownRecord } from "../clients/unknown-records.ts";
 import type { Row } from "../jsonl/row.ts";
 import type { CallDescription, FallbackCause, ResponseInfo, UsagePart } from "../session/facts.ts";
-import { isGloballyUnique } from "../session/ownership.ts";
+import { callIdIn, type IdState, isGloballyUnique, numberCall, responseIdOf } from "../session/ids.ts";
 import { own } from "../util/collections.ts";
 import { amount, flag, type Json, name, object, objects } from "../util/json.ts";
 import { type GapEvent, readCallDescription } from "./journal.ts";
@@ -59,7 +59,7 @@ interface ThreadRequests {
   failure?: { cause: FallbackCause; category?: string };
 }
 
-export interface WireState {
+export interface WireState extends IdState {
   threads?: Record<string, ThreadRequests>;
 }
 
@@ -142,11 +142,15 @@ function addLoneExchange(entry: Json, role: ResponseInfo["role"], row: Row): voi
   addCalls(reply, response, row);
 }
 
-function addCalls(reply: Json, response: ResponseInfo, row: Row): void {
+function addCalls(reply: Json, response: ResponseInfo, row: Row, state?: IdState): void {
   if (response.role !== "turn") return;
   const model = response.handover?.to ?? response.model;
-  for (const call of objects(reply.calls)) {
-    const id = name(call.id);
+  const { thread, at = 0, line } = row.origin;
+  for (const [index, call] of objects(reply.calls).entries()) {
+    const given = name(call.id);
+    const number =
+      given && state ? numberCall(callIdIn(thread, given), "use", { at, row: `${line}:${index}` }, state) : 1;
+    const id = given && callIdIn(thread, given, number);
     if (id) row.add(id, { kind: "call", id, responseId: response.id, model, ...readCallDescription(call) });
   }
 }
@@ -178,9 +182,10 @@ function addExchange(entry: Json, row: Row, state: WireState): void {
   }
 
   // A refusal can come as an error body, which has no id.
-  const responseId = name(reply.id) ?? (reply.refused === true ? `wire${row.stamp}` : undefined);
-  if (!responseId) return;
+  const given = name(reply.id) ?? (reply.refused === true ? `wire${row.stamp}` : undefined);
+  if (!given) return;
+  const responseId = responseIdOf(given, name(entry.requestId), state);
   const response = readResponse(entry, responseId, role);
   row.add(responseId, response);
-  addCalls(reply, response, row);
+  addCalls(reply, response, row, state);
 }

@@ -36,6 +36,7 @@ export interface RowOrigin {
   thread: string | null;
   at: number | undefined;
   copy?: boolean;
+  branch?: string;
 }
 
 /** One record being decoded. It stamps each fact with where and when. */
@@ -62,7 +63,7 @@ export class Row {
   /** Facts of one kind with one id are the same fact. */
   add(id: string, info: FactInfo, thread: string | null = this.origin.thread): void {
     const { file, state, listener } = this.context;
-    const { source, line, session, at, copy } = this.origin;
+    const { source, line, session, at, copy, branch } = this.origin;
     const order = at === undefined || at < state.latest - CLOCK_TOLERANCE_MS ? state.latest : at;
     if (info.kind !== "session" && order > state.latest) state.latest = order;
     const fact = info as Fact;
@@ -73,6 +74,7 @@ export class Row {
     fact.order = order;
     fact.evidence = [{ source, file, line }];
     if (copy) fact.copy = true;
+    if (branch && thread === this.origin.thread && info.kind !== "session") fact.branch = branch;
     listener.fact(fact);
   }
 

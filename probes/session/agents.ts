@@ -4,8 +4,9 @@ import { groupBy, isPresent } from "../util/collections.ts";
 import { compareText } from "../util/text.ts";
 import { type DescribedCall, isDescribed, outcomeOf } from "./calls.ts";
 import type { Fact, FactOf, Task } from "./facts.ts";
+import { withoutNumber } from "./ids.ts";
 import { isTurnResponse } from "./interruptions.ts";
-import type { Session } from "./session.ts";
+import type { Session, Thread } from "./session.ts";
 import { describeTask } from "./task.ts";
 
 export interface Agent {
@@ -92,6 +93,14 @@ function linkBySkill(facts: FactOf<"agent">[], launches: Map<Fact, DescribedCall
   }
 }
 
+/** Where calls share an id, an agent's own file names the first of them, and only the result names the right one. */
+function launchesOf({ launchIds = [] }: FactOf<"agent">, calls: ReadonlyMap<string, DescribedCall>): DescribedCall[] {
+  return launchIds
+    .filter((id) => !launchIds.some((other) => other !== id && withoutNumber(other) === id))
+    .flatMap((id) => calls.get(id) ?? [])
+    .sort((a, b) => a.order - b.order);
+}
+
 /** `facts` are in thread order. Warm-ups and other helpers of the client's own are left out. */
 export function findAgents(facts: readonly Fact[]): Agent[] {
   if (!facts.some((fact) => fact.kind === "agent" || (fact.kind === "call" && fact.task))) return [];
@@ -100,15 +109,7 @@ export function findAgents(facts: readonly Fact[]): Agent[] {
     (fact): fact is FactOf<"agent"> =>
       fact.kind === "agent" && !fact.side && (fact.task ?? fact.launchIds ?? fact.continues) !== undefined,
   );
-  const launches = new Map<Fact, DescribedCall[]>(
-    ran.map((fact) => [
-      fact,
-      (fact.launchIds ?? [])
-        .map((id) => calls.get(id))
-        .filter(isPresent)
-        .sort((a, b) => a.order - b.order),
-    ]),
-  );
+  const launches = new Map<Fact, DescribedCall[]>(ran.map((fact) => [fact, launchesOf(fact, calls)]));
   const linked = new Set([...launches.values()].flat());
   const free = new Set(
     [...calls.values()].filter((call) => call.task && !linked.has(call) && outcomeOf(call) !== "denied"),
@@ -152,6 +153,18 @@ export function isRunning(agent: Agent, { threads, restartedAt }: Session): bool
   const lastAct = threads.get(id)?.facts.findLast(({ kind }) => kind === "response" || kind === "prompt");
   const ends = [fact.endedAt, fact.reportedEndAt, restartedAt].filter(isPresent);
   return Math.max(lastAct?.order ?? startedAt ?? 0, messagedAt ?? 0) > Math.max(...ends);
+}
+
+/** When it ended, or at the latest the client that it ran in. `parent` launched it. */
+export function runsUntil(agent: Agent, parent: Thread): number {
+  const { fact, startedAt, endedAt } = agent;
+  const start = startedAt ?? 0;
+  if (fact.kind !== "agent" || fact.finished || hasReturned(agent)) return endedAt ?? start;
+  return endedAt ?? parent.facts.find(({ kind, order }) => kind === "restart" && order > start)?.order ?? Infinity;
+}
+
+export function runOf({ fact }: Agent): string | undefined {
+  return fact.kind === "agent" ? fact.run : undefined;
 }
 
 /** The model that it was first run on. What was only asked for may be overridden, so it is not enough. */

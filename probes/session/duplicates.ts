@@ -1,17 +1,28 @@
-/** Pairs each agent that an interruption put at risk with the agent that was launched again for its task. */
+/** Pairs each agent that a conversation has lost sight of with the agent that was launched again for its task. */
 
 import { firstWhere, groupBy } from "../util/collections.ts";
-import { type Agent, familyOf, isRunning } from "./agents.ts";
+import { type Agent, familyOf, isRunning, runOf, runsUntil } from "./agents.ts";
 import type { Call } from "./calls.ts";
-import type { Fact } from "./facts.ts";
+import { type Fact, factsOfKind } from "./facts.ts";
 import type { Session, Thread } from "./session.ts";
 import { type Pair, pairBestFirst, similarity } from "./similarity.ts";
 
 /** A rewording is looked for among this many later launches, so that time grows no faster than the agents. */
 export const REWORDING_REACH = 100;
 
+export interface Duplicate extends Pair<Agent> {
+  reason: "retry" | "compaction" | "workflow-resume";
+}
+
+/** From `at` on, a launch for the task of one of these agents is a duplicate, each until its time. */
+interface Loss {
+  reason: Duplicate["reason"];
+  at: number;
+  until: Map<Agent, number>;
+}
+
 export interface Duplicates {
-  pairs: Pair<Agent>[];
+  pairs: Duplicate[];
   /** Agents whose task a later launch would duplicate, each with when that ends. */
   atRisk: Map<Agent, number>;
   /** Agents that are the only one on their task, because this launch of a duplicate was turned down. */
@@ -52,36 +63,65 @@ function findDeclined({ calls }: Thread, { pairs, atRisk }: Duplicates): Map<Age
   return declined;
 }
 
-/** `launched` are the thread's own agents. */
-export function findDuplicates(thread: Thread, launched: readonly Agent[]): Duplicates {
-  const found: Duplicates = { pairs: [], atRisk: new Map(), declined: new Map() };
-  const agents = launched.toSorted((a, b) => launchedAt(a) - launchedAt(b));
-  const ends = endsOfAttempts(thread.interruptions, agents);
-  const aborted = new Set(thread.calls.filter((call) => call.aborted).map((call) => call.fact.id));
-  const indexOf = new Map(agents.map((agent, index) => [agent, index]));
-  const byPrompt = groupBy(agents, (agent) => agent.task?.exact);
-  const taken = new Set<Agent>();
-  const pair = (it: Pair<Agent>): void => {
-    taken.add(it.again);
-    found.pairs.push(it);
-  };
+function lostToAborts({ interruptions, calls, turns }: Thread, agents: Agent[]): Loss[] {
+  const ends = interruptions.length > 0 ? endsOfAttempts(interruptions, agents) : [];
+  const aborted = new Set(calls.filter((call) => call.aborted).map((call) => call.fact.id));
   const endOf = (agent: Agent): number | undefined => {
     const end = firstWhere(ends, (it) => it >= launchedAt(agent));
     return agent.withdrawnBy ? Math.min(end ?? Infinity, agent.withdrawnBy.order) : end;
   };
-  for (const [end, before] of groupBy(agents, endOf)) {
-    const turn = end === undefined ? undefined : firstWhere(thread.turns, (it) => it.end > end);
-    if (end === undefined || !turn) continue;
+  return [...groupBy(agents, endOf)].flatMap(([at, before]) => {
+    const turn = at === undefined ? undefined : firstWhere(turns, (it) => it.end > at);
+    if (at === undefined || !turn) return [];
     // The session knows of an agent from a sound response, so its task is only duplicated while it still runs.
     const isAtRisk = (agent: Agent): boolean =>
-      launchedAt(agent) >= turn.start &&
-      (aborted.has(agent.launches[0]?.id ?? "") || (agent.endedAt ?? Infinity) > end);
-    const isOpen = (agent: Agent): boolean => launchedAt(agent) > end && !taken.has(agent);
-    const isInTime = (first: Agent, again: Agent): boolean => launchedAt(again) < (found.atRisk.get(first) ?? 0);
+      launchedAt(agent) >= turn.start && (aborted.has(agent.launches[0]?.id ?? "") || (agent.endedAt ?? Infinity) > at);
+    const lost = before.filter((agent) => agent.withdrawnBy ?? isAtRisk(agent));
+    // A new prompt does not excuse a second launch while the conversation lacks the first.
+    return { reason: "retry", at, until: new Map(lost.map((it) => [it, it.withdrawnBy ? Infinity : turn.end])) };
+  });
+}
+
+function lostToCompactions(thread: Thread, agents: Agent[]): Loss[] {
+  const compactions = factsOfKind(thread.facts, "compaction");
+  const launched = compactions.length > 0 ? agents.filter((agent) => runOf(agent) === undefined) : [];
+  const next = (agent: Agent): number =>
+    firstWhere(compactions, (it) => it.order > launchedAt(agent))?.order ?? Infinity;
+  return [...groupBy(launched, next)].map(([at, before]) => {
+    const ends = before.map((agent) => [agent, runsUntil(agent, thread)] as const);
+    return { reason: "compaction", at, until: new Map(ends.filter(([, end]) => end > at)) };
+  });
+}
+
+/** A workflow's resume runs every step after the first that has changed, whether or not it had finished. */
+function lostToResumes({ calls }: Thread, agents: Agent[]): Loss[] {
+  return calls.flatMap(({ fact: { resumesRun, order } }) => {
+    if (resumesRun === undefined) return [];
+    const earlier = agents.filter((agent) => runOf(agent) === resumesRun && launchedAt(agent) < order);
+    return { reason: "workflow-resume", at: order - 0.1, until: new Map(earlier.map((it) => [it, Infinity])) };
+  });
+}
+
+/** `launched` are the thread's own agents. */
+export function findDuplicates(thread: Thread, launched: readonly Agent[]): Duplicates {
+  const found: Duplicates = { pairs: [], atRisk: new Map(), declined: new Map() };
+  const agents = launched.toSorted((a, b) => launchedAt(a) - launchedAt(b));
+  const indexOf = new Map(agents.map((agent, index) => [agent, index]));
+  const byPrompt = groupBy(agents, (agent) => agent.task?.exact);
+  const [taken, paired] = [new Set<Agent>(), new Set<Agent>()];
+  for (const { reason, at, until } of [lostToAborts, lostToCompactions, lostToResumes].flatMap((it) =>
+    it(thread, agents),
+  )) {
+    const pair = (it: Pair<Agent>): void => {
+      taken.add(it.again);
+      paired.add(it.first);
+      found.pairs.push({ ...it, reason });
+    };
+    const isOpen = (agent: Agent): boolean => launchedAt(agent) > at && !taken.has(agent);
+    const isInTime = (first: Agent, again: Agent): boolean => launchedAt(again) < (until.get(first) ?? 0);
     const unpaired: Agent[] = [];
-    for (const first of before.filter((agent) => agent.withdrawnBy ?? isAtRisk(agent))) {
-      // A new prompt does not excuse a second launch while the conversation lacks the first.
-      found.atRisk.set(first, first.withdrawnBy ? Infinity : turn.end);
+    for (const [first, end] of [...until].filter(([agent]) => !paired.has(agent))) {
+      found.atRisk.set(first, Math.max(end, found.atRisk.get(first) ?? 0));
       const again = first.task && firstWhere(byPrompt.get(first.task.exact) ?? [], isOpen);
       if (again && isInTime(first, again)) pair({ first, again, similarity: 1 });
       else unpaired.push(first);
@@ -90,7 +130,8 @@ export function findDuplicates(thread: Thread, launched: readonly Agent[]): Dupl
       const next = (indexOf.get(first) ?? 0) + 1;
       return agents.slice(next, next + REWORDING_REACH).filter((again) => isOpen(again) && isInTime(first, again));
     };
-    pairBestFirst(unpaired, following, score).forEach(pair);
+    // A step in other words was changed on purpose.
+    if (reason !== "workflow-resume") pairBestFirst(unpaired, following, score).forEach(pair);
   }
   found.declined = findDeclined(thread, found);
   return found;

@@ -38,6 +38,7 @@ const BASIC_KINDS = new Set<Fact["kind"]>([
   "restart",
   "outcome",
   "fork",
+  "branch",
   "uncounted",
   "ack",
   "setting",
@@ -63,6 +64,11 @@ export function weightAfter(previous: FactOf<"response"> | undefined, response: 
   return models(previous) === models(response) ? Weight.ordinary : Weight.trigger;
 }
 
+/** With two branches alive, any call may repeat any other, and no excerpt is enough. */
+export function spansSession(fact: Fact): boolean {
+  return fact.kind === "branch" && (fact.live === true || fact.thread !== null);
+}
+
 export function isLaunch(fact: Fact): fact is FactOf<"call"> {
   return fact.kind === "call" && fact.task !== undefined;
 }
@@ -73,6 +79,8 @@ export const Tag = {
   changed: "changed",
   /** It is part of an incident, or a finding rests on it. */
   pinned: "pinned",
+  /** While any fact has it, the session is evaluated whole. */
+  whole: "whole",
   /** An agent. The time is when it started, or when an interruption can no longer affect it. */
   started: "started",
   closed: "closed",
@@ -98,12 +106,13 @@ export interface FactTag {
 
 /** `context` is what the detections rest on. */
 export function tagFacts(
-  { agents, calls, duplicates, repeats, repeatable }: Session,
+  { threads, agents, calls, duplicates, repeats, repeatable }: Session,
   context: readonly Fact[],
 ): FactTag[] {
   const tags: FactTag[] = [];
   const tag = ({ key }: Fact, name: string, at = 0): void => void tags.push({ key, tag: name, at });
   for (const fact of context) tag(fact, Tag.pinned);
+  for (const { facts } of threads.values()) for (const fact of facts.filter(spansSession)) tag(fact, Tag.whole);
 
   const linked = new Set<string>();
   const paired = new Set(duplicates.pairs.flatMap(({ first, again }) => [...familyOf(first), ...familyOf(again)]));

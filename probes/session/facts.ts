@@ -81,6 +81,8 @@ export interface FactBase {
   evidence: TrackedEvidence[];
   /** For merging: the rank of each field that the best evidence did not supply. */
   ranks?: Record<string, number>;
+  /** Where the thread's history has split, the branch that it is on. The first has no name. */
+  branch?: string;
   /** The record says that it was copied from another session. */
   copy?: boolean;
   /** Another session owns this fact. Here it only gives context. */
@@ -195,6 +197,7 @@ export interface ChoiceInfo {
 export interface ModelOverrideInfo {
   kind: "model-override";
   model: string;
+  skill?: string;
 }
 
 export const SETTINGS = ["effort", "context", "speed"] as const;
@@ -273,6 +276,8 @@ export interface CallDescription {
   messagesAgent?: boolean;
   /** It starts a script that launches agents. */
   isWorkflow?: boolean;
+  /** The earlier run of a workflow that it goes on with. */
+  resumesRun?: string;
   /** Present when the call launches an agent. */
   task?: Task;
   asked?: string;
@@ -301,6 +306,10 @@ export interface CallInfo extends Partial<CallDescription> {
   result?: CallResult;
   /** It was stopped as it began or while it ran, so it may have had no effect. */
   interrupted?: boolean;
+  /** Its client died before it had ended. */
+  cutOff?: boolean;
+  /** Its response holds its id twice, and this is the second. */
+  isResent?: boolean;
   /** The workflow run that its result names. */
   run?: string;
   /** When a hook saw its result reach the conversation. */
@@ -335,6 +344,8 @@ export interface AgentInfo {
   /** Across `/clear`: an earlier session launched it, and the later one that it went on in. */
   continues?: boolean;
   continuedIn?: string;
+  /** It is a session of its own, which this fact is from. */
+  ownSession?: string;
   /** It runs the skill that `label` names. */
   isSkill?: boolean;
   /** It was stopped before it had finished. */
@@ -348,6 +359,16 @@ export interface AgentInfo {
 /** The conversation was replaced by a summary. */
 export interface CompactionInfo {
   kind: "compaction";
+}
+
+/** The thread's history has split: by a rewind, a second client on the session, or a second copy of an agent. */
+export interface BranchInfo {
+  kind: "branch";
+  name: string;
+  /** It has none of what other branches did from this time on. */
+  split?: number;
+  /** It has grown in turn with another, which a rewind's never does. */
+  live?: boolean;
 }
 
 export interface GoalInfo {
@@ -383,6 +404,11 @@ export interface ForkInfo {
   parent?: string;
   /** The first of the parent's records that it leaves out. */
   ordinal?: number;
+}
+
+/** The store has moved the session with this key into this one, as the agent named by `thread`. */
+export interface MemberInfo {
+  kind: "member";
 }
 
 /** More may have run than the facts show. */
@@ -445,8 +471,10 @@ export type FactInfo =
   | MachineBudgetInfo
   | ChildReportInfo
   | ForkInfo
+  | MemberInfo
   | UncountedInfo
   | CompactionInfo
+  | BranchInfo
   | GoalInfo
   | LoadedInfo
   | AckInfo

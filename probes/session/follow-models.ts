@@ -3,13 +3,13 @@
 import { isAlias, isDeploymentOf, isOpaque, mayServe, sameModel } from "../clients/models.ts";
 import { type Cause, type Fact, type FactOf, isOnlyPrintedByAgent } from "./facts.ts";
 import { isTurnResponse } from "./interruptions.ts";
-import { isOperators, type ModelHistory, type ModelSwitch, servedBy } from "./model-history.ts";
+import { isOperators, type ModelHistory, type ModelSwitch, servedBy, skillOf } from "./model-history.ts";
 import { explainSwitch, fits, leadsTo, type SwitchContext } from "./switch-cause.ts";
 import type { Turn } from "./turns.ts";
 import { WayBack } from "./way-back.ts";
 
 class HistoryBuilder {
-  readonly history: ModelHistory = { switches: [], chosenFor: new Map(), answeredAt: 0 };
+  readonly history: ModelHistory = { switches: [], ignoredSkills: [], chosenFor: new Map(), answeredAt: 0 };
   private turn = 0;
   private context: SwitchContext = { plans: [] };
   /** What the client requests, which an upstream swap leaves unchanged. */
@@ -29,7 +29,8 @@ class HistoryBuilder {
     else if (fact.kind === "request") this.takeRequest(fact);
     else if (fact.kind === "choice") this.takeChoice(fact);
     else if (fact.kind === "refusal") this.takeRefusal(fact);
-    else if (fact.kind === "model-override") context.modelOverride = fact;
+    else if (fact.kind === "model-override")
+      context.modelOverride = fact.skill ? fact : (context.modelOverride ?? fact);
     else if (fact.kind === "plan") context.plans.push(fact);
     else if (fact.kind === "restart" && !fact.cleared) this.takeRestart(fact);
     else if (fact.kind === "error" && fact.cause) context.error = fact;
@@ -210,9 +211,13 @@ class HistoryBuilder {
     const requested = isDeployment ? undefined : response.requested;
     const model = requested ?? served;
     if (model === undefined) return;
-    const { choice } = this.context;
+    const { choice, modelOverride } = this.context;
+    if (modelOverride && !mayServe(modelOverride.model, model)) this.noteIgnoredSkill(modelOverride, model, response);
     const [only, ...others] = choice?.fact.models ?? [];
-    if (choice && only && others.length === 0 && !requested && choice.turn < this.turn && !fits(choice.fact, model)) {
+    const staysOn = history.current !== undefined && sameModel(history.current, model);
+    const isPickDue = choice && only && others.length === 0 && choice.turn < this.turn && !modelOverride;
+    const isPickIgnored = isPickDue && !fits(choice.fact, model) && (!requested || staysOn);
+    if (isPickIgnored) {
       // The operator picked one model, and another answered.
       this.arrive(only, choice.fact);
       this.choose(only);
@@ -223,13 +228,28 @@ class HistoryBuilder {
     const stillSwapped = swapped && history.current !== undefined && sameModel(history.current, served);
     const sameRequest = requested !== undefined && this.asked !== undefined && sameModel(this.asked, requested);
     if (stillSwapped && this.asked === undefined && history.switches.length === 0) history.current = requested;
-    else if (!(sameRequest && (swapped || served === undefined))) this.arrive(model, response);
+    else if (isPickIgnored || !(sameRequest && (swapped || served === undefined))) this.arrive(model, response);
+    const last = history.switches.at(-1);
+    if (isPickIgnored && staysOn && last?.anchor === response) last.pickIgnored = true;
     if (choice && fits(choice.fact, model)) {
       this.choose(model);
       this.context.choice = undefined;
     }
     if (swapped && history.current !== undefined && !sameModel(history.current, served))
       this.addSwitch(served, "upstream", response, []);
+  }
+
+  private noteIgnoredSkill(override: FactOf<"model-override">, to: string, response: FactOf<"response">): void {
+    const { ignoredSkills, answeredAt: since } = this.history;
+    if (ignoredSkills.some((it) => skillOf(it) === override.skill)) return;
+    ignoredSkills.push({
+      from: override.model,
+      to,
+      cause: "unknown",
+      anchor: response,
+      facts: [response, override],
+      since,
+    });
   }
 
   /** The thread is seen on `model`. */

@@ -12,11 +12,27 @@ export function canNameSession(agentId: string | null): agentId is string {
   return agentId !== null && UUID.test(agentId);
 }
 
-/** The facts of a session that is really an agent of `session`. */
-export function moveFacts(facts: Iterable<Fact>, session: string): Fact[] {
-  return [...facts]
-    .filter((fact) => fact.kind !== "session")
-    .map((fact) => ({ ...fact, session, thread: fact.kind === "uncounted" ? null : (fact.thread ?? fact.session) }));
+/** The facts of a session that is really the agent `agent` of `session`. */
+export function moveFacts(facts: Iterable<Fact>, session: string, agent: string): Fact[] {
+  const move = (fact: Fact): Fact => {
+    const moved = { ...fact, session, thread: fact.kind === "uncounted" ? null : (fact.thread ?? agent) };
+    return moved.kind === "agent" && moved.thread !== agent ? { ...moved, parent: moved.parent ?? agent } : moved;
+  };
+  return [...facts].filter(({ kind }) => kind !== "session" && kind !== "name").map(move);
+}
+
+/** A teammate starts this soon after its launch. Teams in other sessions can have had the same names. */
+const TEAMMATE_STARTS_WITHIN_MS = 10 * 60 * 1000;
+
+export function isTeammateId(agentId: string | null): boolean {
+  return agentId?.includes("@") === true;
+}
+
+/** Whether `own` is what a teammate's own session says of the agent that `launched` names in its lead's. */
+export function isLeadOf(launched: Fact, own: Fact): boolean {
+  if (launched.kind !== "agent" || own.kind !== "agent" || own.ownSession !== own.session) return false;
+  const isLaunched = launched.launchIds !== undefined && launched.session !== own.session;
+  return isLaunched && Math.abs(own.order - launched.order) < TEAMMATE_STARTS_WITHIN_MS;
 }
 
 /** What the parent had last requested where the fork left it. */

@@ -1,7 +1,7 @@
 /** A thread's switches from model to model. follow-models.ts finds them. */
 
 import { mayServe } from "../clients/models.ts";
-import type { Cause, Fact, FactOf } from "./facts.ts";
+import { type Cause, type Fact, type FactOf, factsOfKind } from "./facts.ts";
 import { wasSeenLive } from "./ownership.ts";
 
 export interface ModelSwitch {
@@ -16,6 +16,8 @@ export interface ModelSwitch {
   /** When the thread last answered before the switch. */
   since: number;
   atStart?: boolean;
+  /** The operator had picked `from`, and the thread never left `to`. */
+  pickIgnored?: boolean;
   /** Only a hook has seen it, and a hook cannot tell a fallback from opusplan. */
   provisional?: boolean;
   /** The last response from the old model. */
@@ -26,6 +28,8 @@ export interface ModelSwitch {
 
 export interface ModelHistory {
   switches: ModelSwitch[];
+  /** Each skill or command whose model was not used, once. The thread stayed where it was, so these are no switches. */
+  ignoredSkills: ModelSwitch[];
   current?: string;
   /** The operator's choice, first and now. */
   firstChosen?: string;
@@ -69,7 +73,7 @@ export function servedBy(response: FactOf<"response">): string | undefined {
 
 /** Responses aside, whose models show a switch only beside each other. */
 export function mayShowSwitch(fact: Fact): boolean {
-  return fact.kind === "fallback" || fact.kind === "switch-notice" || fact.kind === "choice" || isLoneSwap(fact);
+  return ["fallback", "switch-notice", "choice", "model-override"].includes(fact.kind) || isLoneSwap(fact);
 }
 
 /** A request that may be a side request is compared with its own response, and with nothing else. */
@@ -77,4 +81,8 @@ export function isLoneSwap(fact: Fact): boolean {
   if (fact.kind !== "response" || fact.role !== "unsure") return false;
   const [from, to] = [fact.requested, servedBy(fact)];
   return from !== undefined && to !== undefined && !mayServe(from, to);
+}
+
+export function skillOf({ facts }: ModelSwitch): string | undefined {
+  return factsOfKind(facts, "model-override")[0]?.skill;
 }

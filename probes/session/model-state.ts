@@ -4,6 +4,7 @@ import { findClient } from "../clients/list.ts";
 import { mayServe, sameModel } from "../clients/models.ts";
 import { isAccepted } from "../settings.ts";
 import { type Cause, factsOfKind, seenBy } from "./facts.ts";
+import { isRefusal } from "./interruptions.ts";
 import { isChosenAtPause, isInherited, isOperators, type ModelSwitch } from "./model-history.ts";
 import type { Session, Thread } from "./session.ts";
 
@@ -30,7 +31,11 @@ export function isUnwanted(change: ModelSwitch, { settings }: Session): boolean 
 
 /** Whether this switch may have withdrawn calls of which no source kept a trace. */
 export function isUntraced({ cause, anchor, facts }: ModelSwitch, session: Session): boolean {
-  if (cause !== "refusal" || session.hooked) return false;
+  // Once the client has used up its retry, an agent's fallback leaves no sign of the refusal.
+  const followsRefusal = (): boolean =>
+    session.threads.get(anchor.thread)?.interruptions.some((it) => isRefusal(it) && it.order < anchor.order) === true;
+  const mayBeRefusal = cause === "refusal" || (cause === "unknown" && anchor.thread !== null && followsRefusal());
+  if (!mayBeRefusal || session.hooked) return false;
   if (facts.some((fact) => seenBy(fact, "wire"))) return false;
   if (anchor.thread !== null) return true;
   const [record] = factsOfKind(facts, "fallback");

@@ -1,8 +1,10 @@
 /** A fork copies history into a second session. Each copied fact counts in one of them, whichever is read first. */
 
+import { groupBy } from "../util/collections.ts";
 import { flag } from "../util/json.ts";
 import { compareText } from "../util/text.ts";
 import { type Fact, type FactOf, factsOfKind, lineOf } from "./facts.ts";
+import { isGloballyUnique } from "./ids.ts";
 
 const COPIED_KINDS: ReadonlySet<Fact["kind"]> = new Set([
   "response",
@@ -13,11 +15,6 @@ const COPIED_KINDS: ReadonlySet<Fact["kind"]> = new Set([
   "agent",
   "setting",
 ]);
-
-/** Gateways and mocks hand out ids such as `call_1` in every session. */
-export function isGloballyUnique(id: string): boolean {
-  return /[0-9A-Za-z]{12}/.test(id);
-}
 
 export function canBeCopied(fact: Fact): boolean {
   return COPIED_KINDS.has(fact.kind) && isGloballyUnique(fact.key);
@@ -65,7 +62,10 @@ function followAgent(holders: readonly FactOf<"agent">[]): Map<Fact, Partial<Fac
 /** What each of the facts that share a key across sessions gains by that. */
 export function assignOwners(holders: readonly Fact[]): Map<Fact, Partial<Fact>> {
   if (holders[0]?.kind === "agent") return followAgent(factsOfKind(holders, "agent"));
-  const inherited = findInherited(holders);
+  // Responses that share only their id are no copies.
+  const alike = groupBy(holders, (fact) => (fact.kind === "response" ? fact.requestId : undefined));
+  const groups = alike.has(undefined) ? [holders] : [...alike.values()];
+  const inherited = new Set(groups.flatMap((group) => [...findInherited(group)]));
   const shared = holders[0]?.kind === "fallback" && { shared: true };
   return new Map(holders.map((fact) => [fact, { inherited: inherited.has(fact), ...shared }]));
 }

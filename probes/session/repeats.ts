@@ -1,17 +1,20 @@
-/** Pairs calls that do the same work twice. repeat-rules.ts says when that is a repeat. */
+/** Pairs calls that do the same work twice. blind-spots.ts says when that is a repeat. */
 
-import { type Call, didRun, isUnconfirmed } from "./calls.ts";
+import { type BlindSpot, findBlindSpots, inSameResponse, type SessionSoFar } from "./blind-spots.ts";
+import { type Call, didRun } from "./calls.ts";
 import type { CallDescription } from "./facts.ts";
+import type { Thread } from "./session.ts";
 import { type Pair, similarity } from "./similarity.ts";
 
 export interface Repeat extends Pair<Call> {
   /** Why the second call was made without knowing of the first. */
-  reason: "retry" | "duplicate-agent" | "compaction";
+  reason: BlindSpot["reason"];
 }
 
 /** A call that a later one may repeat. */
 export interface Candidate {
   call: Call;
+  spot: BlindSpot;
   until: number;
   /** The keys of its work that no later call has repeated. */
   keys: Set<string>;
@@ -22,13 +25,6 @@ export interface Candidate {
 export interface Repeats {
   pairs: Repeat[];
   candidates: Candidate[];
-}
-
-export interface RepeatRule {
-  reason: Repeat["reason"];
-  /** Until when a later call can repeat this one. Undefined when none can. */
-  until(call: Call): number | undefined;
-  isRepeat(first: Call, later: Call): boolean;
 }
 
 const LIKELY = 0.9;
@@ -47,26 +43,35 @@ export function sameWork(a: CallDescription, b: CallDescription): number {
   return a.fingerprint === b.fingerprint ? 1 : a.actions?.some((action) => b.actions?.includes(action)) ? LIKELY : 0;
 }
 
-export function inSameResponse(earlier: Call, later: Call): boolean {
-  const [a, b] = [earlier.fact.responseId, later.fact.responseId];
-  return a !== undefined && b !== undefined ? a === b : isUnconfirmed(earlier) && earlier.abortedAt === undefined;
-}
+/** The candidates that are still open, by a thread that cannot see them and a key of their work. */
+type OpenCandidates = Map<string | null, Map<string, Set<Candidate>>>;
 
-function findMatch(open: Map<string, Set<Candidate>>, again: Call, rule: RepeatRule): [Candidate, number] | undefined {
+function findMatch(open: OpenCandidates, again: Call): [Candidate, number] | undefined {
+  const byKey = open.get(again.fact.thread);
   let best: [Candidate, number] | undefined;
-  for (const key of workKeys(again.fact)) {
-    for (const candidate of open.get(key) ?? []) {
-      const { call, until, keys, claim } = candidate;
-      if (until <= again.fact.order || !keys.has(key)) open.get(key)?.delete(candidate);
-      else if (rule.isRepeat(call, again)) {
+  for (const key of byKey ? workKeys(again.fact) : []) {
+    for (const candidate of byKey?.get(key) ?? []) {
+      const { call, spot, until, keys, claim } = candidate;
+      if (until <= again.fact.order || !keys.has(key)) byKey?.get(key)?.delete(candidate);
+      else if (spot.hidesFrom(again)) {
         const claimed = claim && (didRun(claim.again) || inSameResponse(claim.again, again)) ? claim.similarity : 0;
         const score = sameWork(call.fact, again.fact);
-        if (score > Math.max(claimed, best?.[1] ?? 0)) best = [candidate, score];
-        if (best?.[1] === 1) return best;
+        // What its own thread did explains it best.
+        const isCloser = score === best?.[1] && best[0].spot.threads && !spot.threads;
+        if (score > claimed && (score > (best?.[1] ?? 0) || isCloser)) best = [candidate, score];
+        if (best?.[1] === 1 && !best[0].spot.threads) return best;
       }
     }
   }
   return best;
+}
+
+function addCandidate(open: OpenCandidates, candidate: Candidate): void {
+  for (const thread of candidate.spot.threads ?? [candidate.call.fact.thread]) {
+    const byKey = open.get(thread) ?? new Map<string, Set<Candidate>>();
+    for (const key of candidate.keys) byKey.set(key, (byKey.get(key) ?? new Set()).add(candidate));
+    open.set(thread, byKey);
+  }
 }
 
 function consume(candidate: Candidate, pair: Pair<Call>): void {
@@ -78,22 +83,34 @@ function consume(candidate: Candidate, pair: Pair<Call>): void {
   else candidate.claim = pair;
 }
 
-/** `calls` are in order. Each accounts for one repeat: of three copies launched after one was withdrawn, one repeats it. */
-export function findRepeats(calls: readonly Call[], rule: RepeatRule): Repeats {
+/**
+ * `callsIn` gives a thread's calls that count. Each accounts for one repeat: of three copies launched after one was
+ * withdrawn, one repeats it.
+ */
+export function findRepeats(
+  session: SessionSoFar,
+  callsIn: (thread: Thread) => Call[],
+  wasAborted: (call: Call) => boolean,
+): Repeats {
+  const byThread = new Map([...session.threads.values()].map((thread) => [thread, callsIn(thread)]));
+  const spots = findBlindSpots(session, byThread, wasAborted);
   const found: Repeats = { pairs: [], candidates: [] };
-  const open = new Map<string, Set<Candidate>>();
+  const open: OpenCandidates = new Map();
+  const calls = spots.size > 0 ? [...byThread.values()].flat().sort((a, b) => a.fact.order - b.fact.order) : [];
   for (const call of calls) {
-    const [match, similarity = 0] = findMatch(open, call, rule) ?? [];
+    const [match, similarity = 0] = findMatch(open, call) ?? [];
     if (match) {
-      const pair = { first: match.call, again: call, similarity, reason: rule.reason };
-      found.pairs.push(pair);
-      consume(match, pair);
+      const { reason, certainty = 1 } = match.spot;
+      found.pairs.push({ first: match.call, again: call, similarity: similarity * certainty, reason });
+      consume(match, { first: match.call, again: call, similarity });
     }
-    const until = match && call.abortedAt === undefined ? undefined : rule.until(call);
-    if (until === undefined) continue;
-    const candidate = { call, until, keys: new Set(workKeys(call.fact)) };
-    found.candidates.push(candidate);
-    for (const key of candidate.keys) open.set(key, (open.get(key) ?? new Set()).add(candidate));
+    for (const spot of spots.get(call) ?? []) {
+      // Two that cannot see each other's work are one repeat, whichever does it next.
+      if (match && spot.reason !== "retry" && spot.reason !== "same-response" && spot.hidesFrom(match.call)) continue;
+      const candidate = { call, spot, until: spot.until, keys: new Set(workKeys(call.fact)) };
+      if (!spot.threads) found.candidates.push(candidate);
+      addCandidate(open, candidate);
+    }
   }
   return found;
 }

@@ -4,21 +4,21 @@ import { clientIdOf } from "../clients/list.ts";
 import { expectedModelFor, type ProbeSettings } from "../settings.ts";
 import { flatMap, groupBy } from "../util/collections.ts";
 import { type Agent, findAgents } from "./agents.ts";
+import { type Branches, findBranches, followBranches } from "./branches.ts";
 import { type Call, findCalls, hadEffect } from "./calls.ts";
 import { type Duplicates, findDuplicates, mergeDuplicates } from "./duplicates.ts";
 import { type Fact, factsOfKind, seenBy } from "./facts.ts";
-import { buildModelHistory } from "./follow-models.ts";
 import { findInterruptions } from "./interruptions.ts";
 import type { ModelHistory } from "./model-history.ts";
 import { reconcile, type ThreadFacts } from "./reconcile.ts";
-import { findAllRepeats } from "./repeat-rules.ts";
-import type { Candidate, Repeat } from "./repeats.ts";
+import { type Candidate, findRepeats, type Repeat } from "./repeats.ts";
 import { joinSwitchNotices } from "./switch-notices.ts";
 import { splitTurns, type Turn } from "./turns.ts";
 import { markWithdrawnAgents } from "./withdrawn-agents.ts";
 
 export interface Thread extends ThreadFacts {
   turns: Turn[];
+  branches: Branches;
   history: ModelHistory;
   interruptions: Fact[];
   calls: Call[];
@@ -60,9 +60,11 @@ function buildThread({ id, facts }: ThreadFacts, startModel: string | undefined)
   const turns = splitTurns(facts);
   // The client's own helpers run on whichever model it likes.
   const followed = facts.some((fact) => fact.kind === "agent" && fact.side) ? [] : turns;
-  const history = joinSwitchNotices(followed, buildModelHistory(followed, startModel));
+  const branches = findBranches(facts);
+  const history = joinSwitchNotices(followed, followBranches(followed, startModel, branches));
   const interruptions = findInterruptions(facts, history.switches);
-  return { id, facts, turns, history, interruptions, calls: findCalls(turns, interruptions, history.switches) };
+  const calls = findCalls(turns, interruptions, history.switches);
+  return { id, facts, turns, branches, history, interruptions, calls };
 }
 
 /** The plugin or the hooks tell the model of each fallback, and of what ran unseen. */
@@ -88,15 +90,15 @@ export function buildSession(id: string, facts: Fact[], settings: ProbeSettings,
   const agents = everyAgent.filter(({ continued }) => !continued);
   const duplicates = mergeDuplicates(
     all
-      .filter((thread) => thread.interruptions.length > 0)
+      .filter((thread) => children.has(thread.id))
       .map((thread) => {
         const launched = (children.get(thread.id) ?? []).filter(({ continued }) => !continued);
-        markWithdrawnAgents(thread, launched, calls);
+        if (thread.interruptions.length > 0) markWithdrawnAgents(thread, launched, calls);
         return findDuplicates(thread, launched);
       }),
   );
   const ranIn = (thread: Thread): Call[] => thread.calls.filter(hadEffect);
-  const { pairs, candidates } = findAllRepeats({ threads, duplicates }, ranIn, (call) => call.aborted);
+  const { pairs, candidates } = findRepeats({ threads, duplicates, agents }, ranIn, (call) => call.aborted);
   const restart = factsOfKind(main.facts, "restart").at(-1);
   const lastTurn = main.facts.findLast(({ kind }) => kind === "prompt" || kind === "response");
   return {

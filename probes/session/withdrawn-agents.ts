@@ -1,7 +1,7 @@
 /** What a thread's interruptions did to the agents that it launched. */
 
 import { firstWhere, groupBy } from "../util/collections.ts";
-import type { Agent } from "./agents.ts";
+import { type Agent, runOf } from "./agents.ts";
 import type { Call } from "./calls.ts";
 import type { Fact } from "./facts.ts";
 import { isTurnResponse, provesWithdrawal } from "./interruptions.ts";
@@ -32,10 +32,6 @@ function markUnrecorded(agent: Agent): void {
   if (agent.unrecorded) return;
   agent.unrecorded = true;
   agent.children.forEach(markUnrecorded);
-}
-
-function runOf({ fact }: Agent): string | undefined {
-  return fact.kind === "agent" ? fact.run : undefined;
 }
 
 /** Only a call's result names its run. One that was withdrawn without it takes the first unnamed run that follows it. */

@@ -6,7 +6,7 @@ import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { NO_LOCATION, type SessionLocation } from "../../probes/session/location.ts";
 import { amount, name, object, parseJson, path, text } from "../../probes/util/json.ts";
 import { toLabel } from "../../probes/util/text.ts";
-import { isRunning } from "../address.ts";
+import { isRunning } from "../is-running.ts";
 import type { Paths } from "../paths.ts";
 import { readOrEmpty } from "./text.ts";
 import { statIfPresent, walkTree } from "./walk.ts";
@@ -19,6 +19,9 @@ const PID_NAMESPACE = "/proc/self/ns/pid";
 export type Locate = (session: string, project: string | null, isUrgent: boolean) => SessionLocation;
 
 interface ClientProcess {
+  session: string;
+  pid: number;
+  startedAt: number;
   location: SessionLocation;
   wasKilled: boolean;
 }
@@ -36,26 +39,29 @@ function isAlive(pid: number, procStart: string | undefined): boolean {
   return state !== "Z" && (procStart === undefined || procStart === fields[18]);
 }
 
-/** By session. A file outlives a process that was killed, and then only its name still holds. */
+/** A file outlives a process that was killed, and then only its name still holds. */
+export function listClientProcesses(paths: Paths): ClientProcess[] {
+  const files = paths
+    .folders(claudeCode)
+    .flatMap((folder) => [...walkTree(join(folder, "sessions"), { skip: (it) => !it.endsWith(".json") })]);
+  return files.flatMap(([file, stats]) => {
+    const given = object(parseJson(stats.isFile() ? readOrEmpty(file) : ""));
+    const [session, pid, isOwn] = [name(given.sessionId), amount(given.pid), isOwnDomain(text(given.pidDomain))];
+    const isLive = isOwn && isAlive(pid, text(given.procStart));
+    const location = {
+      ...NO_LOCATION,
+      name: toLabel(text(given.name) ?? "") || null,
+      tmuxPane: (isLive && name(given.tmux)) || null,
+      attachId: (isLive && name(given.jobId)) || null,
+    };
+    return session ? { session, pid, startedAt: amount(given.startedAt), location, wasKilled: isOwn && !isLive } : [];
+  });
+}
+
+/** By session. A live process is preferred to a killed one. */
 export function readClientProcesses(paths: Paths): Map<string, ClientProcess> {
-  const found = new Map<string, ClientProcess>();
-  for (const folder of paths.folders(claudeCode)) {
-    for (const [file, stats] of walkTree(join(folder, "sessions"), { skip: (it) => !it.endsWith(".json") })) {
-      const given = object(parseJson(stats.isFile() ? readOrEmpty(file) : ""));
-      const [id, isOwn] = [name(given.sessionId), isOwnDomain(text(given.pidDomain))];
-      const isLive = isOwn && isAlive(amount(given.pid), text(given.procStart));
-      const wasKilled = isOwn && !isLive;
-      if (!id || (wasKilled && found.has(id))) continue;
-      const location = {
-        ...NO_LOCATION,
-        name: toLabel(text(given.name) ?? "") || null,
-        tmuxPane: (isLive && name(given.tmux)) || null,
-        attachId: (isLive && name(given.jobId)) || null,
-      };
-      found.set(id, { location, wasKilled });
-    }
-  }
-  return found;
+  const killedFirst = listClientProcesses(paths).sort((a, b) => Number(b.wasKilled) - Number(a.wasKilled));
+  return new Map(killedFirst.map((it) => [it.session, it]));
 }
 
 /** A worktree's `.git` is a file that points into its repository. */

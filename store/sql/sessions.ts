@@ -64,6 +64,9 @@ export function sessionById(store: Store, id: string): SessionRow | undefined {
 export function findSession(store: Store, wanted: string): SessionRow {
   const exact = wanted === "last" ? listSessions(store, { limit: 1 })[0] : sessionById(store, wanted);
   if (exact) return exact;
+  const stored = new StoredFacts(store);
+  const [member] = stored.withKey(`member:${wanted}`);
+  if (member) return findSession(store, stored.sessionName(member.session));
   const matches = store.all<SessionRow>(
     `${SESSIONS} WHERE s.name >= @wanted AND s.name < @wanted || char(1114111) OR given_name = @wanted COLLATE NOCASE ORDER BY last_at DESC`,
     { wanted },

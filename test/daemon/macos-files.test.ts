@@ -43,3 +43,21 @@ test("Cowork's transcripts are watched, and not the files beside them", async ({
   await daemon.hasRead(1);
   expect((await daemon.status()).files).toBe(1);
 });
+
+test("the other apps' folders are watched, and a dev container's home by a setting", async ({ box }) => {
+  const folders = [
+    "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig/projects",
+    "Library/Application Support/Claude-3p/local-agent-mode-sessions/a/b/local_1/.claude/projects",
+    ".config/Claude/local-agent-mode-sessions/a/b/local_1/.claude/projects",
+    "container-home/.claude/projects",
+  ];
+  box.settings({ watch: ["~/container-home/.claude/projects"] });
+  const alerts = await (await box.startDaemon()).listen();
+  const sessions = folders.map((folder) => {
+    const session = switched();
+    box.write(join(folder, session.path), session.text);
+    return session.session;
+  });
+  await until(() => alerts.length >= folders.length);
+  expect(alerts.map(({ finding }) => finding.sessionId).sort()).toEqual(sessions);
+});

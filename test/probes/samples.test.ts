@@ -29,7 +29,7 @@ describe.for(KINDS)("%s", (kind) => {
 
     for (const alert of daemon.alerts.filter(({ change }) => change !== "withdrawn")) {
       expect(composeNotice([alert]).lines.length).toBeGreaterThan(1 - Number(alert.finding.severity === "info"));
-      expect(JSON.stringify(outbound(alert))).not.toMatch(/Review |pay |\/shop/);
+      expect(JSON.stringify(outbound(alert))).not.toMatch(/Review |pay |tidy|\/shop/);
     }
   });
 });

@@ -80,7 +80,7 @@ test.for([
     [skill, low],
     ["info: The effort fell from medium to low, back to what it was."],
   ],
-  ["a resume", [high, exit, low], ["info: The effort fell from high to low after a resume."]],
+  ["a resume", [high, exit, low], ["warning: The effort fell from high to low after a resume."]],
   [
     "a model switch",
     [high, (t) => t.prompt().fallback().reply(OPUS, ["Done."], medium)],

@@ -105,7 +105,7 @@ export async function runClaude(
     const before = results();
     client.child.stdin.write(`${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`);
     await until(
-      () => results() > before || client.child.exitCode !== null,
+      () => results() > before || client.child.exitCode !== null || client.child.signalCode !== null,
       () => `an answer to "${prompt}": ${client.stderr}`,
       limitMs,
     );

@@ -40,7 +40,7 @@ export class PluginSession {
   run(command) {
     const [id, call] = [`toolu_${this.now}`, describeClaudeCall("Bash", { command }, [])];
     this.thread.chunk({ kind: "tool", id });
-    this.record({ event: "call", id, request: this.thread.takeCall(id).id, ...call });
+    this.record({ event: "call", id, request: this.thread.takeCall(id).request.id, ...call });
     const session = this.live.around(call);
     if (session && judgeRepeats(session).has(id)) this.questions.push(command);
     return this.record({ event: "ran", id });
@@ -50,7 +50,7 @@ export class PluginSession {
     const [id, agent] = [`toolu_${this.now}`, `a${this.now}`];
     const call = describeClaudeCall("Agent", { description: task, prompt: `Review the ${task}.`, ...input }, []);
     this.thread.chunk({ kind: "tool", id });
-    this.record({ event: "call", id, request: this.thread.takeCall(id).id, ...call });
+    this.record({ event: "call", id, request: this.thread.takeCall(id).request.id, ...call });
     return this.record({ event: "agent-start", agent, launch: id, model });
   }
 

@@ -6,6 +6,7 @@ import { DEFAULT_PROBE_SETTINGS } from "../../probes/settings.ts";
 import { jsonLines, toLines } from "./sandbox.ts";
 import { FABLE, OPUS, SONNET } from "./scenarios.ts";
 import { decode, review, Transcript, toolUse } from "./transcript.ts";
+import { UNSEEN_SAMPLES } from "./unseen-samples.ts";
 
 export const asked = () => new Transcript().prompt();
 const pay = (command = "./pay 42") => toolUse("Bash", { command });
@@ -115,7 +116,7 @@ const onOpus = (t) =>
 const atEfforts = (...levels) => levels.reduce((t, effort) => t.turn(FABLE, { effort }), new Transcript());
 
 /** By kind: the number of findings that each sample must give, with these settings. */
-export const SAMPLES: Record<string, Record<string, [number, () => Transcript, object?]>> = {
+const AROUND_FALLBACKS: Record<string, Record<string, [number, () => Transcript, object?]>> = {
   "setting-change": {
     "an effort that falls after many turns": [1, () => atEfforts("high", "high", "high", "low", "low")],
     "a steady effort": [0, () => atEfforts("high", "high")],
@@ -331,3 +332,7 @@ export const SAMPLES: Record<string, Record<string, [number, () => Transcript, o
     "a question that has been answered": [0, () => questioned({ background: true }, (t, call) => t.result(call))],
   },
 };
+
+export const SAMPLES = Object.fromEntries(
+  Object.entries(AROUND_FALLBACKS).map(([kind, samples]) => [kind, { ...samples, ...UNSEEN_SAMPLES[kind] }]),
+);

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isRunning } from "../../store/address.ts";
+import { isRunning } from "../../store/is-running.ts";
 import { CLAUDE_VERSIONS, claudeBinary, claudeEnvironment, claudeSettings, installFor } from "./clients.ts";
 import { startMessagesApi } from "./messages-api.ts";
 import { until } from "./sandbox.ts";

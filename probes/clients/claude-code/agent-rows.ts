@@ -19,7 +19,7 @@ export interface LaunchedAgent {
 
 /** What the result of an Agent call, or of a skill that runs as an agent, says about that agent. */
 export function agentInResult(result: Json): LaunchedAgent | undefined {
-  const id = name(result.agentId);
+  const id = name(result.agentId ?? result.agent_id);
   const finished = result.status === "completed" || (result.status === "forked" && result.background !== true);
   return id ? { id, resolved: canonicalModel(result.resolvedModel), finished } : undefined;
 }

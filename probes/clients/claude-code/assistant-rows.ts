@@ -2,13 +2,16 @@
 
 import type { Row } from "../../jsonl/row.ts";
 import type { CallInfo, ResponseInfo } from "../../session/facts.ts";
+import { type IdState, responseIdOf, withoutNumber } from "../../session/ids.ts";
 import { flag, type Json, name, names, object, objects, text } from "../../util/json.ts";
 import { canonicalModel } from "../models.ts";
 import { type SettingState, trackSettings } from "../setting-tracker.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 import { handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
 import { addModelChoice } from "./model-choices.ts";
+import { callIdOf, refusedIdIn } from "./row-ids.ts";
 import { describeClaudeCall } from "./tools.ts";
+import { type WindowState, windowOf } from "./window.ts";
 
 /** The main thread's response so far. Its totals only grow, so facts can merge by taking the larger. */
 export interface OpenResponse {
@@ -18,14 +21,17 @@ export interface OpenResponse {
   charsBeforeHandover?: number;
 }
 
-export interface ResponseState extends SettingState {
+export interface ResponseState extends SettingState, IdState, WindowState {
   response?: OpenResponse;
+  /** The latest response that has calls, and their ids. */
+  lastCalls?: { response: string; ids: string[] };
 }
 
+const CALLS_COMPARED = 8;
 const POLICY_NOTICE = /^API Error: .{0,80}(violate our Usage Policy|safeguards flagged|safety measures)/;
 
 /** The client's own message in the assistant's place: an error, a refusal, or what a slash command printed. */
-function addSynthetic(record: Json, message: Json, row: Row): void {
+function addSynthetic(record: Json, message: Json, row: Row, state: IdState): void {
   const words = text(objects(message.content)[0]?.text) ?? "";
   const requestId = name(record.requestId ?? record.request_id);
   const id = requestId ?? name(record.uuid) ?? row.stamp;
@@ -35,7 +41,7 @@ function addSynthetic(record: Json, message: Json, row: Row): void {
       kind: "refusal",
       final: true,
       requestId,
-      responseId: name(record.refusedMessageId ?? record.refused_message_id),
+      responseId: refusedIdIn(record, state),
       model: canonicalModel(record.refusingModel),
       category: name(object(message.stop_details).category),
     });
@@ -54,17 +60,32 @@ function countText(open: OpenResponse, uuid: string, blocks: Json[]): void {
   }
 }
 
-function addCalls(blocks: Json[], response: ResponseInfo, uuid: string, cwd: string | undefined, row: Row): void {
-  for (const block of blocks) {
+/** A gateway has sent one block twice. */
+function isResent(id: string, { id: response }: ResponseInfo, state: ResponseState): boolean {
+  const earlier = state.lastCalls?.response === response ? state.lastCalls.ids : [];
+  state.lastCalls = { response, ids: [...earlier.slice(-CALLS_COMPARED), id] };
+  return earlier.some((it) => it !== id && withoutNumber(it) === withoutNumber(id));
+}
+
+function addCalls(
+  record: Json,
+  blocks: Json[],
+  response: ResponseInfo,
+  uuid: string,
+  row: Row,
+  state: ResponseState,
+): void {
+  for (const [index, block] of blocks.entries()) {
     if (block.type !== "tool_use") continue;
-    const [id, tool] = [name(block.id), name(block.name)];
+    const [id, tool] = [callIdOf(block.id, "use", record, row, state, index), name(block.name)];
     if (!id || !tool) continue;
     const input = object(block.input);
     const model = response.handover?.to ?? response.model;
     const source = { kind: "call" as const, id, responseId: response.id, model, rows: [uuid] };
     // Spreading the description would work out all its details.
     const call: CallInfo = Object.assign(describeClaudeCall(tool, input, row.rules), source);
-    if (call.task) call.defined = row.definedModel(agentTypeOf(input.subagent_type), cwd);
+    if (call.task) call.defined = row.definedModel(agentTypeOf(input.subagent_type), text(record.cwd));
+    if (isResent(id, response, state)) call.isResent = true;
     row.add(id, call);
     if (/^(Enter|Exit)PlanMode$|^exit_plan_mode$/.test(tool)) row.add(id, { kind: "plan", entered: tool[1] === "n" });
   }
@@ -77,11 +98,12 @@ export function hasOnlyThinking(record: Json): boolean {
 
 export function addAssistantRow(record: Json, row: Row, state: ResponseState): void {
   const message = object(record.message);
-  if (text(message.model)?.startsWith("<")) return addSynthetic(record, message, row);
+  if (text(message.model)?.startsWith("<")) return addSynthetic(record, message, row, state);
 
   const uuid = name(record.uuid) ?? `${row.stamp}:${row.origin.line}`;
   const requestId = name(record.requestId ?? record.request_id);
-  const id = name(message.id) ?? requestId ?? uuid;
+  const token = requestId ?? (record.apiBlockIndex === 0 ? uuid : undefined);
+  const id = responseIdOf(name(message.id) ?? requestId ?? uuid, token, state);
   const blocks =
     typeof message.content === "string" ? [{ type: "text", text: message.content }] : objects(message.content);
   const usage = object(message.usage);
@@ -108,11 +130,12 @@ export function addAssistantRow(record: Json, row: Row, state: ResponseState): v
     response.charsBeforeHandover = state.response.charsBeforeHandover;
   }
   row.add(id, response);
-  addCalls(blocks, response, uuid, text(record.cwd), row);
+  addCalls(record, blocks, response, uuid, row, state);
   // Output mixes the threads in one file.
   if (thread === null || row.origin.source === "transcript") {
     const effort = typeof record.effort === "number" ? String(record.effort) : name(record.effort);
-    const values = { effort, speed: name(usage.speed) };
+    const context = windowOf(record.requestedModel, state);
+    const values = { effort, context, speed: name(usage.speed) };
     trackSettings({ id, values, bySkill: flag(name(record.attributionSkill) !== undefined) }, row, state);
   }
 

@@ -3,6 +3,7 @@
 import type { ExtraRule } from "../../commands/rule-table.ts";
 import type { HookEvent } from "../../journals/hook-journal.ts";
 import type { PromptInfo } from "../../session/facts.ts";
+import { callIdIn } from "../../session/ids.ts";
 import { own } from "../../util/collections.ts";
 import { amount, flag, type Json, name, object, objects, path, text } from "../../util/json.ts";
 import { sanitize } from "../../util/text.ts";
@@ -100,7 +101,9 @@ function idsOf(ends: readonly TaskEnd[]): string[] | undefined {
 
 function eventOf(payload: Json, rules: readonly ExtraRule[]): HookEvent | undefined {
   // The first clients name no call.
-  const [id = "", tool = "unknown"] = [name(payload.tool_use_id), name(payload.tool_name)];
+  const idOf = ({ tool_use_id }: Json): string =>
+    name(tool_use_id) ? callIdIn(name(payload.agent_id), `${name(tool_use_id)}`) : "";
+  const [id, tool = "unknown"] = [idOf(payload), name(payload.tool_name)];
   switch (payload.hook_event_name) {
     case "SessionStart":
       return startEvent(payload);
@@ -124,7 +127,7 @@ function eventOf(payload: Json, rules: readonly ExtraRule[]): HookEvent | undefi
       };
     }
     case "PostToolBatch":
-      return { event: "batch", ids: objects(payload.tool_calls).flatMap((call) => name(call.tool_use_id) ?? []) };
+      return { event: "batch", ids: objects(payload.tool_calls).map(idOf).filter(Boolean) };
     case "PostModelSwitch":
       return switchEvent(payload);
     case "Notification":

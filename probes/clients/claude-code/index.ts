@@ -2,13 +2,14 @@ import { name } from "../../util/json.ts";
 import type { Client } from "../client.ts";
 import { compareVersions } from "../versions.ts";
 import { MessagesReply } from "./api-reply.ts";
-import { COWORK_EXTRAS, COWORK_FOLDER } from "./cowork.ts";
+import { COWORK_EXTRAS, coworkFolders } from "./cowork.ts";
 import { anthropic } from "./models.ts";
 import { output, recordsCallStarts } from "./output.ts";
 import { agentMeta, transcript } from "./transcript.ts";
 
 /** The oldest client in which `opus` was seen to mean Opus 5 or later. */
 const OPUS_5_SINCE = "2.1.251";
+const XCODE_FOLDER = "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig/projects";
 const TURN_CLASSES = ["main", "subagent", "workflow"];
 
 export const claudeCode = {
@@ -20,7 +21,7 @@ export const claudeCode = {
   folderVariable: "CLAUDE_CONFIG_DIR",
   folders: (home, xdgConfig) => [`${home}/.claude`, `${home}/.config/claude`, `${xdgConfig}/claude`],
   transcriptFolders: ["projects"],
-  homeTranscriptFolders: [COWORK_FOLDER],
+  appTranscriptFolders: (home, xdgConfig) => [...coworkFolders(home, xdgConfig), `${home}/${XCODE_FOLDER}`],
   unwatched: COWORK_EXTRAS,
   formats: [agentMeta, transcript, output],
   vendor: anthropic,

@@ -1,7 +1,7 @@
 /** Records that say which model the client will ask for, and why: a command, a skill, plan mode, a resume. */
 
 import type { Row } from "../../jsonl/row.ts";
-import { type Json, object, text } from "../../util/json.ts";
+import { type Json, name, object, text } from "../../util/json.ts";
 import { sanitize } from "../../util/text.ts";
 import { canonicalModel } from "../models.ts";
 import { modelsMentioned } from "./models.ts";
@@ -36,7 +36,7 @@ export function skillModel(result: Json): string | undefined {
 
 export function addSkillModel(result: Json, row: Row): void {
   const model = skillModel(result);
-  if (model) row.add(row.stamp, { kind: "model-override", model });
+  if (model) row.add(row.stamp, { kind: "model-override", model, skill: name(result.commandName) });
 }
 
 export function namesResumeHook(words: unknown): boolean {
@@ -49,13 +49,13 @@ export function addResumeInHookRow(words: unknown, row: Row): void {
   if (namesResumeHook(words)) row.add(row.stamp, { kind: "restart", ended: false });
 }
 
-export function addModelAttachment(attachment: Json, row: Row): void {
+export function addModelAttachment(attachment: Json, row: Row, command?: string): void {
   addResumeInHookRow(attachment.hookName, row);
   const { type } = attachment;
   const model = type === "model" ? canonicalModel(object(attachment.identity).modelId) : undefined;
   const lent = type === "command_permissions" ? canonicalModel(attachment.model) : undefined;
   if (model) row.add(row.stamp, { kind: "request", model });
-  else if (lent) row.add(row.stamp, { kind: "model-override", model: lent });
+  else if (lent) row.add(row.stamp, { kind: "model-override", model: lent, skill: command });
   else if (type === "plan_mode" || type === "plan_mode_exit")
     row.add(row.stamp, { kind: "plan", entered: type === "plan_mode" });
 }

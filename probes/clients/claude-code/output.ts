@@ -114,7 +114,7 @@ function decodeOutputRow(record: Json, line: number, context: FileContext, state
       return addAssistantRow(state.lookAlike ? withoutAuthor(record) : record, row, state);
     case "user":
       trackCalls(record, state);
-      addUserRow(record, row);
+      addUserRow(record, row, state);
       return;
     case "result":
       context.state.turnOpen = false;

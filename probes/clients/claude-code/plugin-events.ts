@@ -3,16 +3,17 @@
 import type { HookEvent } from "../../journals/hook-journal.ts";
 import type { RowEvent } from "../../journals/plugin-journal.ts";
 import type { FallbackCause, PromptInfo } from "../../session/facts.ts";
+import { callIdIn, withoutNumber } from "../../session/ids.ts";
 import { describeTask } from "../../session/task.ts";
 import { own } from "../../util/collections.ts";
-import { contentText, flag, isObject, type Json, name, object, objects, text } from "../../util/json.ts";
+import { contentText, flag, isObject, type Json, name, names, object, objects, text } from "../../util/json.ts";
 import { toLabel } from "../../util/text.ts";
 import { canonicalModel, mayServe, sameModel } from "../models.ts";
 import { agentInResult } from "./agent-rows.ts";
 import { handoverInBlock, tokensOf } from "./api-message.ts";
 import { modelsChosen, skillModel } from "./model-choices.ts";
 import { causeInNotice } from "./system-rows.ts";
-import { claudeErrorResult } from "./tools.ts";
+import { claudeErrorResult, wasCutOff } from "./tools.ts";
 
 /** The oldest client that the plugin is tested on. */
 export const PLUGIN_SINCE = "2.1.300";
@@ -50,8 +51,8 @@ export function promptAuthorOf(submission: Json): PromptInfo["by"] {
   return OPERATOR_ORIGINS.includes(text(object(submission.origin).kind) ?? "") ? "operator" : "client";
 }
 
-/** `allowed`: it passed the permission check, so an error is the call's own. Undefined where that cannot be told. */
-export function resultEvent(id: string, tool: string, outcome: Json, allowed: boolean): PluginEvent | undefined {
+/** `allowed`: it passed the permission check, so an error is the call's own. */
+export function resultEvent(id: string, tool: string, outcome: Json, allowed: boolean): PluginEvent {
   if (outcome.deny !== undefined) return { event: "not-run", id };
   if (outcome.isError !== true) {
     const launched = /^(Agent|Task|Skill)$/.test(tool) ? agentInResult(object(outcome.result)) : undefined;
@@ -59,13 +60,13 @@ export function resultEvent(id: string, tool: string, outcome: Json, allowed: bo
   }
   const error = text(outcome.text) ?? "";
   const isOwnError = claudeErrorResult(error, undefined, {}) === "failed";
-  if (allowed || error.startsWith("Exit code"))
-    return { event: "ran", id, failed: true, interrupted: flag(!isOwnError || INTERRUPTED.test(error)) };
-  return isOwnError ? undefined : { event: "not-run", id };
+  if (!allowed && !error.startsWith("Exit code")) return { event: isOwnError ? "closed" : "not-run", id };
+  const interrupted = flag(!isOwnError || INTERRUPTED.test(error));
+  return { event: "ran", id, failed: true, interrupted, cutOff: flag(wasCutOff(error)) };
 }
 
-export function overrideEvent(model: string | undefined): RowEvent[] {
-  return model ? [{ event: "override", model }] : [];
+export function overrideEvent(model: string | undefined, skill: string | undefined): RowEvent[] {
+  return model ? [{ event: "override", model, skill }] : [];
 }
 
 export class ThreadTracker {
@@ -76,7 +77,11 @@ export class ThreadTracker {
   private refusedIn?: string;
 
   /** A call starts while its response still streams, and may start after the next request. */
-  private readonly requestOf = new Map<string, Request>();
+  private readonly streamed = new Map<string, { id: string; request: Request }>();
+  /** How many calls have had each id. */
+  private readonly uses = new Map<string, number>();
+
+  constructor(private readonly agent?: string) {}
 
   get model(): string | undefined {
     return this.request?.model;
@@ -88,11 +93,25 @@ export class ThreadTracker {
     return request !== undefined && request.id === requestId && !request.returned && request.turn === this.refusedIn;
   }
 
-  /** The request that a call answers. */
-  takeCall(id: string): Pick<Request, "id" | "model" | "served"> | undefined {
-    const request = this.requestOf.get(id);
-    this.requestOf.delete(id);
-    return request;
+  /** A call's id in the journal, and the request that it answers. */
+  takeCall(given: string): { id: string; request?: Pick<Request, "id" | "model" | "served">; isResent?: boolean } {
+    const call = this.streamed.get(given);
+    this.streamed.delete(given);
+    if (call) return call;
+    const { request } = this;
+    const isResent = request?.calls.some((id) => withoutNumber(id) === callIdIn(this.agent, given));
+    return isResent ? { id: this.number(given), request, isResent } : { id: this.number(given) };
+  }
+
+  /** From an earlier process's journal. */
+  noteCall(id: string): void {
+    this.uses.set(withoutNumber(id), (this.uses.get(withoutNumber(id)) ?? 0) + 1);
+  }
+
+  private number(given: string): string {
+    const id = callIdIn(this.agent, given);
+    this.noteCall(id);
+    return callIdIn(this.agent, given, this.uses.get(id));
   }
 
   /** Before the request is sent. */
@@ -114,10 +133,13 @@ export class ThreadTracker {
   /** A piece of the response. Nearly all are text, which says nothing. */
   chunk(chunk: Json): void {
     const { request } = this;
-    const id = chunk.kind === "tool" ? name(chunk.id) : undefined;
-    if (request && id) {
+    const given = chunk.kind === "tool" ? name(chunk.id) : undefined;
+    // The client may drop a block whose id comes again, so that one is numbered only if it starts.
+    if (request?.calls.some((id) => given && withoutNumber(id) === callIdIn(this.agent, given))) return;
+    if (request && given) {
+      const id = this.number(given);
       request.calls.push(id);
-      this.requestOf.set(id, request);
+      this.streamed.set(given, { id, request });
     } else if (request && chunk.kind === "stop" && chunk.stopReason === "refusal") request.refused = true;
   }
 
@@ -186,15 +208,26 @@ export class ThreadTracker {
 
 /** What a call's result says of the models that follow. */
 export function eventsInResult(outcome: Json): RowEvent[] {
-  return overrideEvent(skillModel(object(outcome.result)));
+  const result = object(outcome.result);
+  return overrideEvent(skillModel(result), name(result.commandName));
 }
 
 /** A workflow's agents share their launch, which says nothing of their tasks. */
-export function spawnEvent(spawn: Json, result: Json): HookEvent | undefined {
-  const launch = name(spawn.tool_use_id);
+export function spawnEvent(launch: string | undefined, spawn: Json, result: Json): HookEvent | undefined {
   if (!launch || spawn.resume !== undefined) return undefined;
   const [description = "", prompt = ""] = [text(spawn.description), text(spawn.prompt)];
-  const own = spawn.workflow !== undefined && { label: toLabel(description), task: describeTask("", prompt) };
+  const run = name(object(spawn.workflow).runId);
+  const own = spawn.workflow !== undefined && { label: toLabel(description), task: describeTask("", prompt), run };
   const model = canonicalModel(result.model);
   return { event: "agent-start", launch, parent: name(spawn.parentAgentId), model, ...own };
+}
+
+/** The calls that a client left open when it died. */
+export function cutOffEvents(entries: readonly Json[]): HookEvent[] {
+  const last = entries.slice(entries.findLastIndex(({ event }) => event === "start" || event === "cut-off") + 1);
+  const closed = new Set(
+    last.filter(({ event }) => event === "ran" || event === "not-run" || event === "closed").map(({ id }) => id),
+  );
+  const ids = names(last.filter(({ event, id }) => event === "call" && !closed.has(id)).map(({ id }) => id));
+  return ids.length > 0 ? [{ event: "cut-off", ids }] : [];
 }

@@ -60,7 +60,7 @@ export function describeClaudeCall(tool: string, input: Json, rules: readonly Ex
   const file = path(input.file_path) ?? path(input.notebook_path);
   const description = describeTool(tool, input, { effect: toolEffect(tool, input), label, path: file }, rules);
   if (tool === "SendMessage") description.messagesAgent = true;
-  if (tool === "Workflow") description.isWorkflow = true;
+  if (tool === "Workflow") Object.assign(description, { isWorkflow: true, resumesRun: name(input.resumeFromRunId) });
   // A skill is `unknown`: it can run commands as it loads, or run as an agent.
   if (tool === "Skill" || tool === "SlashCommand") description.skill = name(/^\/?(\S+)/.exec(label ?? "")?.[1]);
   return description;
@@ -105,4 +105,9 @@ export function claudeErrorResult(opening: string, denialKind: string | undefine
   // With nobody to ask, the client reports the guard's question as the user's rejection.
   if ((rejected && decision.source === "hook") || /^(<tool_use_error>)?swapwatch: /.test(opening)) return "hook";
   return result ?? (rejected ? "rule" : "failed");
+}
+
+/** The client killed the command as it went down itself. */
+export function wasCutOff(opening: string): boolean {
+  return /^Exit code \d+\s+This command was cut off/.test(opening);
 }

@@ -3,23 +3,29 @@
 import { type FileContext, Row } from "../../jsonl/row.ts";
 import { OPENING_CHARS } from "../../jsonl/skim.ts";
 import type { GoalInfo } from "../../session/facts.ts";
+import { callIdIn, closeCalls } from "../../session/ids.ts";
 import { describeTask } from "../../session/task.ts";
 import { contentText, flag, type Json, name, names, object, path, text, time } from "../../util/json.ts";
 import { toLabel } from "../../util/text.ts";
 import type { Format } from "../client.ts";
 import { canonicalModel } from "../models.ts";
+import { trackSettings } from "../setting-tracker.ts";
 import { compareVersions } from "../versions.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 import { addReportedEnds, agentsEndedIn } from "./agent-rows.ts";
 import { usageParts } from "./api-message.ts";
 import { addAssistantRow, hasOnlyThinking, type ResponseState } from "./assistant-rows.ts";
+import { type BranchState, type Placement, placeRow } from "./branches.ts";
 import { addUnknownRecords } from "./known-records.ts";
 import { addModelAttachment, addResumeInHookRow, namesResumeHook } from "./model-choices.ts";
+import { callIdOf } from "./row-ids.ts";
 import { addSystemRow } from "./system-rows.ts";
+import { addTeammateRow } from "./teams.ts";
 import { describeClaudeCall } from "./tools.ts";
-import { addUserRow, hasOnlyToolResults, promptAuthor } from "./user-rows.ts";
+import { addUserRow, hasOnlyToolResults, promptAuthor, type UserRowState } from "./user-rows.ts";
+import { windowOf } from "./window.ts";
 
-interface TranscriptState extends ResponseState {
+interface TranscriptState extends ResponseState, BranchState, UserRowState {
   session?: string;
   version?: string;
   /** When a headless run queued its first prompt. Rows stamped earlier were copied in. */
@@ -34,6 +40,8 @@ interface TranscriptState extends ResponseState {
   /** For inline agents: recent rows, each with the agent that it belongs to. */
   chains?: [uuid: string, agent: string][];
   sideModel?: string;
+  /** An agent's file goes on from another file of the same agent. */
+  isSecondFile?: boolean;
 }
 
 const AGENT_FILE = /(?:^|[\\/])agent-([\w-]+)\.jsonl(?:\.gz|\.zst)?$/;
@@ -65,7 +73,7 @@ function decodeAgentMeta(record: Json, line: number, context: FileContext): void
   const description = text(record.description);
   new Row(context, { source: "transcript", line, session, thread, at: undefined }).add(thread, {
     kind: "agent",
-    launchIds: launchId ? [launchId] : undefined,
+    launchIds: launchId ? [callIdIn(name(record.parentAgentId), launchId)] : undefined,
     parent: name(record.parentAgentId),
     label: description && toLabel(description),
     finished: flag(record.finished === true),
@@ -88,14 +96,25 @@ function threadOf(record: Json, file: string, state: TranscriptState): string | 
   return named ?? (record.isSidechain === true ? inlineAgent(record, state) : null);
 }
 
+function placeAgentRow(record: Json, file: string, state: TranscriptState): Placement {
+  const isFirst = state.agent === undefined && typeof record.uuid === "string";
+  const opensSecond =
+    isFirst && typeof record.parentUuid === "string" && AGENT_FILE.test(file) && !WORKFLOW_RUN.test(file);
+  state.isSecondFile ||= flag(opensSecond);
+  if (!state.isSecondFile) return {};
+  return { branch: "copy", marks: opensSecond ? [{ kind: "branch", name: "copy" }] : [] };
+}
+
 function goalEvent(goal: Json): GoalInfo["event"] {
   if (goal.sentinel === true) return goal.met === true ? "cleared" : "set";
   if (goal.met === true) return "met";
   return goal.failed === true || goal.impossible === true ? "impossible" : "unmet";
 }
 
-function addAttachment(attachment: Json, row: Row): void {
-  addModelAttachment(attachment, row);
+function addAttachment(attachment: Json, row: Row, state: TranscriptState): void {
+  addModelAttachment(attachment, row, state.command);
+  const context = attachment.type === "model" ? windowOf(object(attachment.identity).modelId, state) : undefined;
+  if (context) trackSettings({ id: row.stamp, values: { context } }, row, state);
   if (attachment.type === "queued_command") addReportedEnds(agentsEndedIn(contentText(attachment.prompt)), row);
   else if (attachment.type === "goal_status") {
     const event = goalEvent(attachment);
@@ -176,12 +195,14 @@ function isOnlyProgress(record: Json, { session, version }: TranscriptState): bo
 }
 
 export function decodeTranscriptRow(record: Json, line: number, context: FileContext, state: TranscriptState): void {
+  const stamp = time(record.timestamp);
+  const placement = record.isSidechain === false ? placeRow(record, stamp, state) : {};
   if (isOnlyProgress(record, state)) return;
   const named = nameOrSame(record.sessionId, state.session);
   const session = named && isCopiedNotice(record, context.file, state) ? state.session : named;
   if (!session) return;
   const { latest } = context.state;
-  const at = time(record.timestamp) ?? (record.type === "cost-state" && latest > 0 ? latest : undefined);
+  const at = stamp ?? (record.type === "cost-state" && latest > 0 ? latest : undefined);
   if (record.type === "queue-operation" && latest === 0) state.openedAt ??= at;
   const copy =
     (at !== undefined && at < (state.openedAt ?? 0)) ||
@@ -190,30 +211,34 @@ export function decodeTranscriptRow(record: Json, line: number, context: FileCon
     record.forkedFrom !== undefined ||
     record.neutralizedByFork === true;
   const thread = threadOf(record, context.file, state);
-  const row = new Row(context, { source: "transcript", line, session, thread, at, copy });
+  const { branch, marks = [] } = thread === null ? placement : placeAgentRow(record, context.file, state);
+  const row = new Row(context, { source: "transcript", line, session, thread, at, copy, branch });
   if (thread === SIDE_REQUESTS) return addSideRequest(object(record.attachment), row, state);
 
   addStarts(record, row, context.file, state);
   addUnknownRecords(record, row);
+  for (const mark of marks) row.add(`${thread ?? ""}/${mark.name}`, mark);
+  if (thread === null) addTeammateRow(record, row, state);
   switch (record.type) {
     case "assistant":
       state.begun = true;
       addDefinition(record, row, state);
       return addAssistantRow(record, row, state);
     case "user": {
-      const prompt = addUserRow(record, row);
+      const prompt = addUserRow(record, row, state);
       if (prompt !== undefined) addPrompt(record, prompt, row, state);
       return;
     }
     case "system":
       if (record.subtype === "compact_boundary") row.add(row.stamp, { kind: "compaction" });
+      if (record.retractedMessageUuids !== undefined) closeCalls(state);
       return addSystemRow(record, row);
     case "attachment":
-      return addAttachment(object(record.attachment), row);
+      return addAttachment(object(record.attachment), row, state);
     case "progress":
       return addResumeInHookRow(object(record.data).hookName, row);
     case "call-started": {
-      const [id, tool] = [name(record.toolUseId), name(record.name)];
+      const [id, tool] = [callIdOf(record.toolUseId, "start", record, row, state), name(record.name)];
       if (!id || !tool) return;
       const description = describeClaudeCall(tool, object(record.input), row.rules);
       return row.add(id, Object.assign(description, { kind: "call" as const, id, started: true }));
