@@ -5,12 +5,8 @@ import { installFor, PLUGIN_VERSIONS, runClaude } from "./clients.ts";
 
 export const [LATEST] = PLUGIN_VERSIONS;
 
-export async function runWithPlugin(box, scenario, { version = LATEST, guards = ["switch"] } = {}) {
-  await installFor(
-    box,
-    version,
-    guards.flatMap((rule) => ["--guard", rule]),
-  );
+export async function runWithPlugin(box, scenario, { version = LATEST, flags = ["--guard", "switch"] } = {}) {
+  await installFor(box, version, flags);
   return withOutcome(box, await runClaude(box, scenario, { version }));
 }
 

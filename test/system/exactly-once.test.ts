@@ -8,7 +8,7 @@ import { until } from "../support/sandbox.ts";
 import { FABLE, launch, OPUS, REFUND, SONNET, scenarios, untilRefunded } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
-const run = (box, scenario, version = LATEST) => runWithPlugin(box, scenario, { version, guards: [] });
+const run = (box, scenario, version = LATEST) => runWithPlugin(box, scenario, { version, flags: [] });
 const runAgain = async (box, scenario, version = LATEST) =>
   withOutcome(box, await runClaude(box, scenario, { version }));
 const refunds = (box) => box.read("shop/refunds.log").split("\n").length - 1;

@@ -100,13 +100,15 @@ test("the switch guard passes opusplan, a skill's model, and an accepted pair", 
     { parts: ["Shipped again."] },
     { servedBy: "claude-haiku-4-5", parts: [bash(REFUND)] },
   ];
-  const { models, said } = await runWithPlugin(box, {
+  const { models, said, requests } = await runWithPlugin(box, {
     args: ["--model", "opusplan"],
     settings: { permissions: { allow: ["Bash", "Skill"] } },
     prompts: ["Ship", "/ship", "Refund", { subtype: "set_permission_mode", mode: "plan" }, "Plan"],
     script: (request) => replies.shift() ?? answer(request),
   });
-  expect(said).toEqual([]);
+  // The client uses the skill's model for `/ship`, and ignores it when the model calls the skill.
+  expect(requests.find(afterCall).model).toContain("sonnet");
+  expect(said).toEqual([expect.stringContaining('The skill "ship" names Fable 5, but ran on Sonnet')]);
   expect(models.map((model) => model.split("-")[1])).toEqual(["sonnet", "fable", "opus"]);
   expect(box.read("shop/refunds.log")).toBe("refund 42\n");
 });
@@ -135,7 +137,7 @@ test.for([
     if (request.model !== FABLE) await heard();
     return reply.servedBy ? { ...reply, parts: [...reply.parts, heard] } : reply;
   };
-  const { session } = await runWithPlugin(box, { ...scenario, script }, { guards: [] });
+  const { session } = await runWithPlugin(box, { ...scenario, script }, { flags: [] });
   const [alone] = (await box.json(["scan", box.projects])).sessions;
   const { finding } = await heard();
   expect(switches(session).map(({ id }) => id)).toEqual(switches(alone).map(({ id }) => id));
@@ -144,7 +146,7 @@ test.for([
 });
 
 test("the note gives whole agent ids, and reaches the agents", async ({ box }) => {
-  const { requests } = await runWithPlugin(box, scenarios["six-asked-eight-ran"](LATEST), { guards: [] });
+  const { requests } = await runWithPlugin(box, scenarios["six-asked-eight-ran"](LATEST), { flags: [] });
   const [extra] = requests.filter(({ agent }) => agent);
   expect(requests.findLast(({ agent }) => !agent).history).toContain(`(id ${extra.agent})`);
   expect(requests.findLast(({ agent }) => agent).history).toContain("in the session that launched you");
@@ -174,7 +176,7 @@ test("/swapwatch shows what was started twice as live, and stops it", async ({ b
         return replies.shift() ?? answer(request);
       },
     },
-    { guards: [] },
+    { flags: ["--no-guard"] },
   );
   const [before, kept, stopped, after, unknown] = results.filter((result) => result.startsWith("swapwatch: "));
   expect(before).toMatch(/Background command "touch served;.*" \w+: started twice, still live/);
@@ -204,7 +206,7 @@ test("settings that change in a session count from the next prompt", async ({ bo
     box.settings({ effectRules: [{ command: "echo", class: "destructive" }] });
     return answer(request);
   };
-  const { session } = await runWithPlugin(box, { prompts: ["Refund", "Again"], script }, { guards: ["destructive"] });
+  const { session } = await runWithPlugin(box, { prompts: ["Refund", "Again"], script }, { flags: ["--guard", "destructive"] });
   expect([box.read("shop/refunds.log"), session.denials]).toEqual(["refund 42\n", { hook: 1 }]);
 });
 

@@ -8,7 +8,7 @@ import { until } from "../support/sandbox.ts";
 import { launch, REFUND } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
-const run = (box, scenario) => runWithPlugin(box, scenario, { guards: [] });
+const run = (box, scenario) => runWithPlugin(box, scenario, { flags: [] });
 const refunds = (box) => box.read("shop/refunds.log").split("\n").length - 1;
 const once = (parts) => (request) => (afterCall(request) ? answer(request) : { parts: parts() });
 const sessionOf = (box, pid) => JSON.parse(box.read(`.claude/sessions/${pid}.json`) || "{}").sessionId;
