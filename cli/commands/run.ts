@@ -2,12 +2,15 @@ import { appendFileSync, existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
+import { gapEntry } from "../../probes/journals/wire-exchange.ts";
 import { codeOf, reasonOf, UserError } from "../../probes/util/errors.ts";
+import { plural } from "../../probes/util/text.ts";
 import { findPaths, journalPath, type Paths } from "../../store/paths.ts";
 import { examples, fraction, wholeNumber } from "../options.ts";
 import { note } from "../output.ts";
 import { CLIENT_NAMES, type ClientName, readClientCommand } from "../run/arguments.ts";
 import { exitLike, runChild, STOP_GRACE_MS } from "../run/child.ts";
+import { countGuardStops } from "../run/guard-stops.ts";
 import { startProxied } from "../run/proxied.ts";
 import { Recap } from "../run/recap.ts";
 import { DEFAULT_MIN_RUNS, RefusalLimit } from "../run/refusal-limit.ts";
@@ -58,7 +61,8 @@ async function run(command: string[], options: RunOptions): Promise<void> {
     (fileOf) =>
       new JournalWriter(fileOf, (message) => (outer ? note(`swapwatch: ${message}`) : recap.addTrouble(message))),
   );
-  const stop = new AbortController();
+  const kept = outer || options.journal === undefined ? undefined : journals.at(-1);
+  const [stop, startedAt] = [new AbortController(), Date.now()];
   const proxied = await startProxied(readClientCommand(command, options.client, process.env), {
     upstream: options.upstream,
     outer,
@@ -82,12 +86,22 @@ async function run(command: string[], options: RunOptions): Promise<void> {
   );
   stop.signal.removeEventListener("abort", onStop);
   await proxied.close();
+  // A later scan must not take an earlier job's lines for this one's.
+  if (kept && !recap.sawRequest) kept.add(gapEntry("unread", Date.now(), "a command ran, and no request came through"));
   for (const journal of journals) await journal.close();
   if (!exit) return;
-  const standing = limit?.exceeded ? [`FAIL: ${limit.exceeded}.`] : (limit?.lines() ?? []);
   // The outer run speaks for all the clients of its script.
-  if (!outer) for (const line of [...recap.lines(proxied.noTrafficHint), ...standing]) note(`swapwatch: ${line}`);
-  exitLike(limit?.exceeded ? { code: 1, signal: null } : exit);
+  if (outer) return exitLike(exit);
+  const sessions = recap.auditAll();
+  const judgement = limit?.judge(sessions.flatMap(({ runs }) => runs));
+  const stopped = await countGuardStops({ sessions: recap.sessionIds, command, startedAt }, paths.journals, settings);
+  const stops =
+    stopped > 0 ? [`FAIL: The switch guard stopped ${plural(stopped, "session")}, with the work not done.`] : [];
+  for (const line of [...recap.lines(sessions, proxied.noTrafficHint), ...(judgement?.lines ?? []), ...stops])
+    note(`swapwatch: ${line}`);
+  const own = stopped > 0 ? 1 : judgement?.exitCode;
+  // The command's own failure says more than that nothing was seen.
+  exitLike(own && (exit.code === 0 || judgement?.exitCode === 1) ? { code: own, signal: null } : exit);
 }
 
 export function define(command: Command): void {
@@ -113,6 +127,9 @@ export function define(command: Command): void {
         "run --max-refusal-rate 0.05 --min-runs 20 -- ./harness",
       ),
     )
-    .addHelpText("after", "\nExits as the command does, or 1 when the refusal limit is exceeded.")
+    .addHelpText(
+      "after",
+      "\nExits as the command does, but 1 when the refusal limit is exceeded or the switch guard\nstopped the work, and 3 when a limit saw no run.",
+    )
     .action(run);
 }

@@ -4,13 +4,20 @@ import { plural, size } from "../../probes/util/text.ts";
 import { csvOption, examples, fraction, repeated, wholeNumber } from "../options.ts";
 import { note, printJson, printLines, printPieces, progressLine } from "../output.ts";
 import { shortPath } from "../render/format.ts";
+import { cellsToRunAgain } from "../render/plan.ts";
 import { renderReport } from "../render/scan-report.ts";
 import { checkManifestTarget, verifyManifest, writeManifest } from "../scan/manifest.ts";
-import { type ScanOptions, scan } from "../scan/scan.ts";
+import { scan } from "../scan/scan.ts";
+import type { ScanOptions } from "../scan/scan-options.ts";
 import { loadSettings } from "../settings.ts";
 
 interface ScanCommandOptions
-  extends Pick<ScanOptions, "expect" | "expectRuns" | "include" | "exclude" | "maxRefusalRate" | "allowRefusals"> {
+  extends Pick<
+    ScanOptions,
+    "expect" | "expectRuns" | "include" | "exclude" | "maxRefusalRate" | "allowRefusals" | "blind"
+  > {
+  plan?: string;
+  rerun?: boolean;
   groupBy?: string;
   manifest?: string;
   verify?: string;
@@ -33,32 +40,35 @@ async function verify(manifest: string, json: boolean): Promise<void> {
     ]);
 }
 
-async function scanCommand(paths: string[], options: ScanCommandOptions): Promise<void> {
-  if (options.verify !== undefined) {
+async function scanCommand(paths: string[], given: ScanCommandOptions): Promise<void> {
+  const { verify: toVerify, manifest, all = false, json = false, csv, rerun, ...options } = given;
+  if (toVerify !== undefined) {
     if (paths.length > 0) throw new UserError("--verify takes no paths; the manifest names them.");
-    return verify(options.verify, options.json ?? false);
+    return verify(toVerify, json);
   }
   if (paths.length === 0)
     throw new UserError('Give the files or folders to scan, as in "swapwatch scan ~/.claude/projects".');
-  if (options.manifest !== undefined) checkManifestTarget(options.manifest);
+  if (rerun && options.plan === undefined) throw new UserError("--rerun needs the study's plan; add --plan FILE.");
+  if (manifest !== undefined) checkManifestTarget(manifest);
   const progress = progressLine();
   const report = await scan(paths, {
     ...options,
-    hashes: options.manifest !== undefined,
+    hashes: manifest !== undefined,
     settings: await loadSettings(),
     onProgress(read, inAll) {
       progress.update(`Reading: ${size(read)} of ${size(inAll)}`);
     },
   }).finally(progress.clear);
-  if (options.manifest !== undefined) writeManifest(options.manifest, report);
+  if (manifest !== undefined) writeManifest(manifest, report);
   process.exitCode = report.exitCode;
-  if (options.json) printJson(report);
-  else if (options.csv) {
+  if (json) printJson(report);
+  else if (rerun) await printPieces(cellsToRunAgain(report));
+  else if (csv) {
     const { runsCsv } = await import("../render/runs-csv.ts");
     await printPieces(runsCsv(report));
     if (!report.coverage.complete)
       note("swapwatch: Not all could be read, so runs may be missing; scan without --csv to see why.");
-  } else printLines(renderReport(report, options.all ?? false));
+  } else printLines(renderReport(report, all));
 }
 
 export function define(command: Command): void {
@@ -75,6 +85,11 @@ export function define(command: Command): void {
     .option("--group-by <regex>", "tally runs by one or two captures in each file's path")
     .option("--max-refusal-rate <rate>", "fail when a requested model's refusal rate is above this", fraction)
     .option("--allow-refusals", "let refusals within --max-refusal-rate exit 0")
+    .option("--plan <file>", "check the runs against a study's grid of cells")
+    .addOption(
+      new Option("--rerun", "print only the plan's cells to run again, one to a line").conflicts(["json", "csv"]),
+    )
+    .option("--blind", "name no model")
     .option("--manifest <file>", "write each file's SHA-256 here")
     .addOption(
       new Option("--verify <file>", "report files added, changed or gone since this manifest").conflicts([

@@ -30,10 +30,20 @@ const COLUMNS: Record<string, (run: GroupedRun, session: SessionReport | undefin
   unusable_because: (run) => run.unusableBecause.join(" "),
   refusal_category: (run) => run.refusalCategory,
   switch_cause: (run) => run.switchCause,
+  exact_model: (run) => run.exactModel,
+  effort: (run) => run.effort,
+  stop_reason: (run) => run.stopReason,
 };
 
-export function runsCsv({ runs, sessions }: Report): Generator<string> {
+const BLIND_COLUMNS = "group verdict refused unfinished warnings file run name subgroup usable unusable_because".split(
+  " ",
+);
+
+export function runsCsv({ runs, sessions, arguments: given }: Report): Generator<string> {
   const byId = new Map(sessions.map((session) => [session.id, session]));
-  const rows = runs.map((run) => Object.values(COLUMNS).map((cell) => cell(run, byId.get(run.sessionId))));
+  const cells = Object.entries(COLUMNS).map(([name, cell]) =>
+    given.blind && !BLIND_COLUMNS.includes(name) ? () => null : cell,
+  );
+  const rows = runs.map((run) => cells.map((cell) => cell(run, byId.get(run.sessionId))));
   return csv(Object.keys(COLUMNS), rows);
 }

@@ -6,14 +6,15 @@ import { findClient } from "../../probes/clients/list.ts";
 import { displayName } from "../../probes/clients/models.ts";
 import { FORMATS_READ } from "../../probes/harnesses/list.ts";
 import { VERDICTS } from "../../probes/reports/answers.ts";
-import type { UnusableReason } from "../../probes/reports/runs.ts";
+import type { UnusableReason } from "../../probes/reports/proofs.ts";
 import type { SessionReport } from "../../probes/reports/session-report.ts";
-import type { Proportion, Rates } from "../../probes/reports/tally.ts";
+import { type Proportion, type Rates, ratesByModel } from "../../probes/reports/tally.ts";
 import { groupBy, sumOf, unique } from "../../probes/util/collections.ts";
 import { plural, sanitize, shortId, size, withCommas } from "../../probes/util/text.ts";
 import { paint } from "../output.ts";
 import type { Report, GroupedRun as Run } from "../scan/report.ts";
 import { dateTime, percent, place, shortPath } from "./format.ts";
+import { planLines } from "./plan.ts";
 import { atMost, type Cell, indent, section, table } from "./table.ts";
 
 type Finding = SessionReport["findings"][number];
@@ -21,6 +22,8 @@ type Finding = SessionReport["findings"][number];
 const REASONS: Partial<Record<UnusableReason, string>> = {
   refused: "after a refusal",
   unfinished: "unfinished",
+  "stopped-early": "stopped early",
+  "harness-error": "its harness reports an error",
   "unexpected-model": "not the expected model",
   "other-model-calls": "another model made tool calls",
 };
@@ -29,12 +32,14 @@ function warningsOf(session: SessionReport | undefined): Finding[] {
   return session?.findings.filter((finding) => finding.severity !== "info") ?? [];
 }
 
-function headline({ summary, exitCode, sessions, runs }: Report): string[] {
+function headline({ summary, exitCode, sessions, runs, arguments: given }: Report): string[] {
   const verdicts = VERDICTS.filter((verdict) => summary.verdicts[verdict]).map(
     (verdict) => `${withCommas(summary.verdicts[verdict] ?? 0)} ${verdict}`,
   );
   const word = { 0: paint("green", "PASS"), 1: paint("red", "FAIL"), 3: paint("yellow", "NOT CERTIFIED") }[exitCode];
-  const warnings = sumOf(sessions, (session) => warningsOf(session).length);
+  const warnings = given.blind
+    ? sumOf(runs, (run) => run.warnings)
+    : sumOf(sessions, (session) => warningsOf(session).length);
   const usable = runs.filter((run) => run.usable).length;
   const others = [
     summary.refused > 0 && `${plural(summary.refused, "run")} had a refusal`,
@@ -46,13 +51,14 @@ function headline({ summary, exitCode, sessions, runs }: Report): string[] {
   ];
 }
 
-function describeRun({ verdict, requestedModel, answerChars, unusableBecause }: Run): string {
+function describeRun({ verdict, requestedModel, answerChars, unusableBecause, stopReason }: Run): string {
   const authors = Object.keys(answerChars).map(displayName);
   return [
     verdict,
     requestedModel && `asked ${displayName(requestedModel)}`,
     authors.length > 0 && `answered by ${authors.join(" and ")}`,
     ...unusableBecause.map((reason) => reason !== verdict && REASONS[reason]),
+    unusableBecause.includes("stopped-early") && stopReason && `stop reason ${stopReason}`,
   ]
     .filter(Boolean)
     .join(", ");
@@ -98,7 +104,7 @@ function exceptions({ runs, sessions }: Report, most: number): string[] {
     : blocks;
 }
 
-function unverified({ runs, sessions }: Report, most: number): string[] {
+function unverified({ runs, sessions, arguments: given }: Report, most: number): string[] {
   const clients = new Map(sessions.map(({ id, client }) => [id, findClient(client)]));
   const resultAlone =
     "a result alone does not name who answered. Save --output-format stream-json --verbose, or scan the transcript too.";
@@ -106,6 +112,7 @@ function unverified({ runs, sessions }: Report, most: number): string[] {
     'this format names only the requested model. For proof, use "swapwatch run --journal FILE -- ..." and scan that file.';
   const noRequest = "the files do not name the requested model. Give --expect MODEL, or scan the saved output too.";
   const adviceFor = ({ sessionId, unattributedChars }: Run): string => {
+    if (given.blind) return "the files do not name the author or the request. A scan without --blind says which.";
     const client = clients.get(sessionId);
     return client?.unverifiedAdvice ?? (unattributedChars === 0 ? noRequest : client ? resultAlone : noAuthor);
   };
@@ -190,17 +197,15 @@ function groups({ rates: { overall, byGroup }, ungrouped, arguments: given }: Re
   ];
 }
 
-function limits({ refusalLimitExceeded, rates, arguments: given }: Report): string[] {
-  return rates.byRequestedModel
-    .filter(({ key }) => refusalLimitExceeded.includes(key))
-    .map(({ key, refused }) =>
-      paint(
-        "red",
-        sanitize(
-          `The refusal rate of ${key ?? "runs with no named model"} is ${percent(refused.rate)}, above the limit of ${percent(given.maxRefusalRate ?? 1)}.`,
-        ),
-      ),
-    );
+function limits({ refusalLimitExceeded, runs, unsaved, arguments: given }: Report): string[] {
+  const [limit, judged] = [given.maxRefusalRate ?? 1, [...ratesByModel(runs), ...ratesByModel([...runs, ...unsaved])]];
+  return refusalLimitExceeded.map((model) => {
+    const rate = Math.max(...judged.filter(({ key }) => key === model).map(({ refused }) => refused.rate));
+    const what = given.blind
+      ? "A requested model's refusal rate is"
+      : `The refusal rate of ${model ?? "runs with no named model"} is ${percent(rate)},`;
+    return paint("red", sanitize(`${what} above the limit of ${percent(limit)}.`));
+  });
 }
 
 function whatWasRead({ coverage, tool, startedAt, arguments: given }: Report, most: number): string[] {
@@ -210,11 +215,13 @@ function whatWasRead({ coverage, tool, startedAt, arguments: given }: Report, mo
     "--expect-runs": given.expectRuns,
     "--include": given.include,
     "--exclude": given.exclude,
+    "--plan": given.plan,
     "--group-by": given.groupBy,
     "--max-refusal-rate": given.maxRefusalRate,
   };
   const flags = Object.entries(options).flatMap(([flag, values]) => [values ?? []].flat().map((it) => `${flag} ${it}`));
   if (given.allowRefusals) flags.push("--allow-refusals");
+  if (given.blind) flags.push("--blind");
   const few = most === Infinity ? most : 3;
   return [
     sanitize(
@@ -244,6 +251,7 @@ function whatWasRead({ coverage, tool, startedAt, arguments: given }: Report, mo
 
 export function renderReport(report: Report, all: boolean): string[] {
   const most = all ? Infinity : 15;
+  const runs = new Map(report.runs.map((run) => [run.id, run]));
   const problems = report.coverage.problems.map(
     ({ file, line, reason }) => `${place(file, line)}: ${sanitize(reason)}`,
   );
@@ -251,6 +259,10 @@ export function renderReport(report: Report, all: boolean): string[] {
     ...headline(report),
     ...limits(report),
     ...runCount(report),
+    ...section(
+      "Plan",
+      planLines(report, (id) => placeOf(runs.get(id) as Run), most * 3),
+    ),
     ...section("Exceptions", exceptions(report, most)),
     ...section("Unverified", unverified(report, most)),
     ...section("Counts that are lower bounds", lowerBounds(report.sessions, most)),

@@ -6,8 +6,9 @@ import { displayName } from "../../probes/clients/models.ts";
 import type { WireEntry } from "../../probes/journals/wire-exchange.ts";
 import { isStandInSession } from "../../probes/journals/wire-journal.ts";
 import { FileDecoder } from "../../probes/jsonl/file-decoder.ts";
+import { DirectRuns } from "../../probes/reports/direct-calls.ts";
 import { type AuditedSession, auditSession, type Run } from "../../probes/reports/runs.ts";
-import type { Fact } from "../../probes/session/facts.ts";
+import { type Fact, factsOfKind } from "../../probes/session/facts.ts";
 import { addFact, type FactTable } from "../../probes/session/merge.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { isPresent, sumOf, unique } from "../../probes/util/collections.ts";
@@ -40,6 +41,7 @@ export class Recap {
   /** The facts of the entry being read. */
   private latest: Fact[] = [];
   private readonly decoder: FileDecoder;
+  private readonly directRuns = new DirectRuns();
   /** How often each thing went wrong. */
   private readonly troubles = new Map<string, number>();
   private requests = 0;
@@ -68,13 +70,32 @@ export class Recap {
     const { session, status, reply } = entry;
     this.requests++;
     this.lastError = status >= 400 ? status : reply?.errorStatus;
-    if (!this.limit || !reply) return;
+    if (this.limit && isStandInSession(session)) this.countDirectCall(session, this.limit);
     // A long session is evaluated only when its standing can change.
-    const isCall = isStandInSession(session);
-    const mayAnswer = !this.limit.has(session) && (!reply.hasCalls || reply.answersByCall);
-    if (!(isCall || mayAnswer || reply.refused || reply.handover)) return;
-    const facts = isCall ? new Map(this.latest.map((fact) => [fact.key, fact])) : this.sessions.get(session);
-    for (const run of this.audit(session, facts ?? new Map()).runs) this.limit.take(run);
+    else if (this.limit && reply) {
+      const mayAnswer = !this.limit.has(session) && (!reply.hasCalls || reply.answersByCall);
+      if (!(mayAnswer || reply.refused || reply.handover)) return;
+      for (const run of this.audit(session, this.sessions.get(session)).runs) this.limit.take(session, run);
+    }
+  }
+
+  /** Each reply of a tool loop is judged by itself, and counts for the loop. */
+  private countDirectCall(session: string, limit: RefusalLimit): void {
+    const [response] = factsOfKind(this.latest, "response");
+    const [run] = this.audit(session, new Map(this.latest.map((fact) => [fact.key, fact]))).runs;
+    if (response && run) limit.take(this.directRuns.take(response, []).key, run);
+  }
+
+  get sessionIds(): string[] {
+    return [...this.sessions.keys()];
+  }
+
+  get sawRequest(): boolean {
+    return this.requests > 0;
+  }
+
+  auditAll(): AuditedSession[] {
+    return [...this.sessions].map(([id, facts]) => this.audit(id, facts));
   }
 
   addFailure(origin: string, reason: string): void {
@@ -87,11 +108,10 @@ export class Recap {
   }
 
   /** Who answered, and then what went wrong, if anything did. `doubt` explains a run with no request. */
-  lines(doubt: string): string[] {
+  lines(sessions: readonly AuditedSession[], doubt: string): string[] {
     const troubles = [...this.troubles].map(([it, count]) => (count > 1 ? `${it.slice(0, -1)} (${count} times).` : it));
     if (this.requests + this.dropped + troubles.length === 0)
       return [`no request came through, so nothing was verified. ${doubt}`];
-    const sessions = [...this.sessions].map(([id, facts]) => this.audit(id, facts));
     const warnings = sessions.flatMap(({ report }) => report.findings.filter(({ severity }) => severity !== "info"));
     const wrong = [
       ...listed(warnings.map((finding) => withNotes(finding))),
@@ -105,7 +125,7 @@ export class Recap {
     return wrong.length > 0 ? [first, wrong.join(" ")] : [first];
   }
 
-  private audit(id: string, facts: Map<string, Fact>): AuditedSession {
+  private audit(id: string, facts = new Map<string, Fact>()): AuditedSession {
     return auditSession({ id, facts, files: [] }, { settings: this.settings });
   }
 }

@@ -13,6 +13,7 @@ import { type Audit, type AuditOptions, auditBatch } from "./audit-batch.ts";
 import { findOverlapping } from "./claims.ts";
 import type { Input } from "./find-inputs.ts";
 import { enclosing } from "./folder-plans.ts";
+import { isHarnessFile } from "./journal-evidence.ts";
 
 /** Less than this is read sooner than a thread starts. */
 const BYTES_PER_THREAD = 24 * 1024 * 1024;
@@ -69,6 +70,14 @@ function splitBySession(inputs: readonly Input[]): Input[][] {
   return sized.sort((a, b) => b.bytes - a.bytes).map(({ batch }) => batch);
 }
 
+function hasJournal({ files }: Audit): boolean {
+  return files.some(({ format }) => format === "journal");
+}
+
+function hasHarnessRuns({ files }: Audit): boolean {
+  return files.some((file) => file.hasRuns && isHarnessFile(file));
+}
+
 /** `onRead` gets the bytes read so far. */
 export async function auditAll(
   inputs: readonly Input[],
@@ -90,6 +99,9 @@ export async function auditAll(
   const audits: Audit[] = [];
   for (const [index, batch] of batches.entries()) audits.push(taken.get(index) ?? (await auditBatch(batch, options)));
   const overlapping = isSplit ? findOverlapping(audits) : new Set<Audit>();
+  // The proxy's journal and a harness's files can hold one run with no id in common.
+  if (isSplit && audits.some(hasJournal) && audits.some(hasHarnessRuns))
+    for (const audit of audits.filter((it) => hasJournal(it) || hasHarnessRuns(it))) overlapping.add(audit);
   const again = new Set([...overlapping].flatMap(({ files }) => files.map(({ input }) => input.path)));
   return [
     ...audits.filter((audit) => !overlapping.has(audit)),

@@ -9,6 +9,7 @@ import { type Expectation, expectedModels } from "./expected-models.ts";
 import type { Input } from "./find-inputs.ts";
 import { applyPlans } from "./folder-plans.ts";
 import { type JoinedSession, joinSessions } from "./join-sessions.ts";
+import { applyJournals } from "./journal-evidence.ts";
 import { matcherOf } from "./patterns.ts";
 import { type FileSummary, type Reading, readInput } from "./read-input.ts";
 import type { Problem } from "./report.ts";
@@ -50,14 +51,16 @@ export async function auditBatch(
   const options = { ...decodeOptions(settings), hash, isExcluded };
   const readings: Reading[] = [];
   for (const input of inputs) for (const reading of await readInput(input, options, onRead)) readings.push(reading);
+  const claims = claimsOf(readings);
   applyPlans(readings);
+  applyJournals(readings);
   const audit: Audit = {
     files: readings.map(({ facts, ...file }) => file),
     sessions: [],
     runs: [],
     inProgress: [],
     unchecked: [],
-    claims: claimsOf(readings),
+    claims,
   };
   for (const joined of joinSessions(readings)) {
     const { id, facts, parts } = joined;
@@ -65,7 +68,7 @@ export async function auditBatch(
     const files = sources.map(({ input }) => input.path);
     const cutOff = sources.filter((it) => it.cutOff.has(id)).map(({ input }) => input.path);
     const { report, runs, gap } = auditSession(
-      { id, facts, parts, files, cutOff, name: sources[0]?.names.get(id) },
+      { id, facts, parts, files, cutOff, name: sources.map(({ names }) => names.get(id)).find(Boolean) },
       { settings, expectedFor: (paths, name) => expectedModels(expectations, paths, name) },
     );
     if (gap) audit.unchecked.push({ file: files[0] ?? "", line: null, reason: `${gap}, which is a bug in swapwatch` });

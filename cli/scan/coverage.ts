@@ -2,15 +2,16 @@
 
 import { basename, dirname, extname } from "node:path";
 import { HARBOR_SIDE_FILE } from "../../probes/harnesses/harbor.ts";
-import { findHarnessFormat } from "../../probes/harnesses/list.ts";
 import { isHeadless } from "../../probes/jsonl/file-decoder.ts";
 import { groupBy, sumOf } from "../../probes/util/collections.ts";
 import type { Inputs } from "./find-inputs.ts";
 import { enclosing, runsFolderOf } from "./folder-plans.ts";
+import { isHarnessFile } from "./journal-evidence.ts";
 import type { FileSummary } from "./read-input.ts";
 import type { Coverage, Problem } from "./report.ts";
 
 const RUN_FILE = /\.(jsonl|ndjson|json)(\.gz|\.zst)?$/;
+const TRANSCRIPT_ENDING = /\.jsonl(\.gz|\.zst)?$/;
 const ARCHIVE_FILE = /\.(zip|eval|tar|tgz|tzst|7z|rar|xz|bz2|br|lz4|lzma|tar\.\w+)$/i;
 /** Stderr captures and the client's own side files are often empty. */
 const NO_RUN_FILE = /^(agent-|journal\.|history\.)|(^|[^a-z])(std)?err(ors?)?([^a-z]|$)/i;
@@ -27,8 +28,8 @@ export interface CoverageResult {
   lostRuns: string[];
 }
 
-function isOutput({ format }: FileSummary): boolean {
-  return isHeadless(format) || findHarnessFormat(format) !== undefined;
+export function isOutput({ format }: FileSummary): boolean {
+  return isHeadless(format) || isHarnessFile({ format });
 }
 
 /** `run-7.txt` and `run-12.txt` have one shape. */
@@ -49,9 +50,9 @@ class RunNames {
     const withRuns = readings.filter(({ hasRuns }) => hasRuns).map(({ input }) => input.path.replaceAll("\\", "/"));
     this.shapes = new Set(outputs.map(shapeOf));
     this.endings = new Set(outputs.map(RunNames.endingOf));
-    const transcripts = readings.filter((it) => it.hasRuns && !isOutput(it) && it.input.path.endsWith(".jsonl"));
+    const transcripts = readings.filter((it) => it.hasRuns && !isOutput(it) && TRANSCRIPT_ENDING.test(it.input.path));
     this.sessionFolders = new Set(
-      transcripts.map(({ input }) => input.path.replaceAll("\\", "/").replace(/\.jsonl$/, "/")),
+      transcripts.map(({ input }) => input.path.replaceAll("\\", "/").replace(TRANSCRIPT_ENDING, "/")),
     );
     this.trials = new Set([
       ...withRuns.flatMap((file) => /^(|.*\/)agent\//.exec(file)?.[1] ?? []),

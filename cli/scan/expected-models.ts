@@ -5,8 +5,11 @@ import { unique } from "../../probes/util/collections.ts";
 import { reasonOf, UserError } from "../../probes/util/errors.ts";
 
 export interface Expectation {
+  /** As given, so that it keeps its date. */
   model: string;
   pattern?: RegExp;
+  /** What a named group of the pattern must have matched. */
+  capture?: { group: string; value: string };
 }
 
 export function compilePattern(pattern: string | RegExp, flag: string, example: string): RegExp {
@@ -21,8 +24,9 @@ export function compilePattern(pattern: string | RegExp, flag: string, example: 
 
 export function parseExpectation(given: string): Expectation {
   const split = given.lastIndexOf("=");
-  const model = canonicalModel(given.slice(split + 1));
-  if (!model) throw new UserError(`--expect "${given}" names no model; give one such as claude-opus-4-8.`);
+  const model = given.slice(split + 1);
+  if (!canonicalModel(model))
+    throw new UserError(`--expect "${given}" names no model; give one such as claude-opus-4-8.`);
   if (split === -1) return { model };
   return {
     model,
@@ -38,6 +42,9 @@ export function matchRun(pattern: RegExp, files: readonly string[], name?: strin
 
 /** Those whose pattern matches, else those with none. */
 export function expectedModels(all: readonly Expectation[], files: readonly string[], name?: string): string[] {
-  const matching = all.filter(({ pattern }) => pattern && matchRun(pattern, files, name));
+  const matching = all.filter(({ pattern, capture }) => {
+    const match = pattern && matchRun(pattern, files, name);
+    return match && (!capture || match.groups?.[capture.group] === capture.value);
+  });
   return unique((matching.length > 0 ? matching : all.filter(({ pattern }) => !pattern)).map(({ model }) => model));
 }

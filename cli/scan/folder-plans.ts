@@ -1,14 +1,17 @@
 /** Applies what a harness's own files say of the runs beside them: the model requested, and how many there should be. */
 
-import { HARBOR_SIDE_FILE } from "../../probes/harnesses/harbor.ts";
+import { canonicalModel, snapshotOf } from "../../probes/clients/models.ts";
 import type { FolderPlan } from "../../probes/harnesses/harness.ts";
-import { findHarnessFormat } from "../../probes/harnesses/list.ts";
-import { type Fact, type FactInfo, factsOfKind } from "../../probes/session/facts.ts";
-import { isGloballyUnique } from "../../probes/session/ids.ts";
-import { servedBy } from "../../probes/session/model-history.ts";
+import type { Fact, FactInfo } from "../../probes/session/facts.ts";
 import { groupBy, unique } from "../../probes/util/collections.ts";
 import { plural } from "../../probes/util/text.ts";
 import type { Reading } from "./read-input.ts";
+import { dropRetoldRuns, isSecondHand } from "./retold-runs.ts";
+
+type PlanInFile = FolderPlan & { reading: Reading };
+
+/** After every record of a run's own. */
+const LAST = Number.MAX_SAFE_INTEGER;
 
 /** The innermost of these folders that holds the file. Each ends in a slash. */
 export function enclosing(path: string, folders: { has(folder: string): boolean }): string | undefined {
@@ -22,75 +25,51 @@ export function runsFolderOf({ folder, runsIn }: FolderPlan): string {
   return `${folder.replaceAll("\\", "/")}${runsIn}/`;
 }
 
-function isSecondHand({ format }: Reading): boolean {
-  return findHarnessFormat(format)?.secondHand === true;
-}
-
-function responsesOf(facts: Map<string, Fact>): { id: string; author?: string; refused?: boolean }[] {
-  return factsOfKind([...facts.values()], "response")
-    .filter(({ thread }) => thread === null)
-    .map((response) => ({ id: response.id, author: servedBy(response), refused: response.refused }));
-}
-
-/**
- * Drops a trajectory or a saved reply where the client or the proxy recorded the same run: the same response, the same
- * session, or the same trial. One that names an author whom the first-hand record lacks stays, as a run of its own.
- */
-function dropRetoldRuns(readings: readonly Reading[], planned: ReadonlyMap<string, unknown>): void {
-  const retold = readings.filter(isSecondHand);
-  if (retold.length === 0) return;
-  const known = new Set<string>();
-  for (const reading of readings.filter((it) => !isSecondHand(it))) {
-    const trial = enclosing(reading.input.path, planned);
-    for (const [session, facts] of reading.facts) {
-      for (const { id, author } of responsesOf(facts))
-        for (const place of [trial, session, isGloballyUnique(id) && id].filter(Boolean))
-          known.add(`${place}`).add(`${place} ${author}`);
-    }
-  }
-  for (const { input, facts: sessions, names } of retold) {
-    const trial = enclosing(input.path, planned);
-    for (const [session, facts] of sessions) {
-      const isIn = (place: string | undefined): boolean =>
-        known.has(`${place}`) && responsesOf(facts).every(({ author }) => !author || known.has(`${place} ${author}`));
-      if (isIn(trial) || isIn(names.get(session)) || (trial && HARBOR_SIDE_FILE.test(input.path)))
-        sessions.delete(session);
-    }
-  }
-}
-
 function addPlanned(facts: Map<string, Fact>, session: string, file: string, order: number, info: FactInfo): void {
   const [key, evidence] = [`${info.kind}:planned`, [{ source: "output" as const, file, line: 1 }]];
   facts.set(key, { ...info, key, session, thread: null, at: null, order, evidence });
 }
 
+function applyPlan(folder: string, plans: readonly PlanInFile[], inFolder: readonly Reading[]): void {
+  const plan = plans.findLast((it) => !it.unfinished) ?? (plans[0] as PlanInFile);
+  const { reading, runs, yields } = plan;
+  const requested = plans.find((it) => it.requested)?.requested;
+  const [model, failure] = [canonicalModel(requested), plans.find((it) => it.failure)?.failure];
+  const holders = reading.plans.length === 1 ? [reading, ...inFolder] : inFolder;
+  const found = unique(holders.flatMap(({ facts }) => [...facts.keys()])).length;
+  const lacking = plan.unfinished
+    ? "the evaluation did not run to its end"
+    : found < runs && `${folder} holds ${found} of its ${plural(runs, "run")}`;
+  if (lacking) reading.parseErrors.push({ line: 1, reason: lacking, lost: "bytes" });
+  const sessions = holders.flatMap((holder) => [...holder.facts].map(([id, facts]) => ({ holder, id, facts })));
+  if (found === 0) {
+    const lost = { holder: reading, id: `unread:${folder}`, facts: new Map() };
+    reading.facts.set(lost.id, lost.facts);
+    sessions.push(lost);
+  }
+  for (const { holder, id, facts } of sessions) {
+    const add = (order: number, info: FactInfo): void => addPlanned(facts, id, reading.input.path, order, info);
+    // Before any record of the run's own, whose first request may already be another model.
+    if (model && !(yields && facts.has("request:")))
+      add(-1, { kind: "request", model, snapshot: snapshotOf(requested) });
+    if (failure === "refusal") add(LAST, { kind: "refusal", final: true });
+    // A trajectory has no end of its own, so its last step is an answer only if the agent did not fail.
+    const fatal = found === 0 || (failure === "error" && isSecondHand(holder));
+    if (fatal || failure) add(LAST, { kind: "error", fatal, byHarness: failure !== undefined });
+  }
+}
+
 /** Changes the readings. */
 export function applyPlans(readings: readonly Reading[]): void {
+  const all = readings.flatMap((reading) => reading.plans.map((plan) => ({ ...plan, reading })));
+  // A trial's settings are written before its steps are known.
+  const stepped = new Set(all.flatMap(({ folder }) => /^(.*)steps\/[^/]*\/$/.exec(folder)?.[1] ?? []));
   const planned = groupBy(
-    readings.flatMap((reading) => reading.plans.map((plan) => ({ ...plan, reading }))),
+    all.filter(({ folder }) => !stepped.has(folder)),
     runsFolderOf,
   );
-  dropRetoldRuns(readings, planned);
+  dropRetoldRuns(readings, (file) => enclosing(file, planned));
   if (planned.size === 0) return;
   const inFolder = groupBy(readings, ({ input }) => enclosing(input.path, planned));
-  for (const [folder, plans] of planned) {
-    const plan = plans.findLast((it) => !it.unfinished) ?? (plans[0] as (typeof plans)[number]);
-    const { reading, runs } = plan;
-    const requested = plans.find((it) => it.requested)?.requested;
-    const holders = [reading, ...(inFolder.get(folder) ?? [])];
-    const found = unique(holders.flatMap(({ facts }) => [...facts.keys()])).length;
-    const lacking = plan.unfinished
-      ? "the evaluation did not run to its end"
-      : found < runs && `${folder} holds ${found} of its ${plural(runs, "run")}`;
-    if (lacking) reading.parseErrors.push({ line: 1, reason: lacking, lost: "bytes" });
-    if (found === 0) reading.facts.set(`unread:${folder}`, new Map());
-    for (const holder of holders) {
-      for (const [session, facts] of holder.facts) {
-        // Before any record of the run's own, whose first request may already be another model.
-        if (requested) addPlanned(facts, session, reading.input.path, -1, { kind: "request", model: requested });
-        if (found === 0) addPlanned(facts, session, reading.input.path, 0, { kind: "error", fatal: true });
-        if (plans.some((it) => it.aborted) && isSecondHand(holder)) holder.cutOff.add(session);
-      }
-    }
-  }
+  for (const [folder, plans] of planned) applyPlan(folder, plans, inFolder.get(folder) ?? []);
 }

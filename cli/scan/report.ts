@@ -29,6 +29,25 @@ export interface GroupedRun extends Run {
   subgroup: string | null;
 }
 
+/** A cell of a study's plan that does not have the usable runs that it should. */
+export interface OpenCell {
+  /** Its value on each axis. */
+  cell: Record<string, string>;
+  path: string;
+  model: string | null;
+  problem: "missing" | "unusable" | "repeated";
+  runs: string[];
+  unusableBecause: Run["unusableBecause"];
+  runAgain: boolean;
+}
+
+export interface PlanReport {
+  cells: number;
+  open: OpenCell[];
+  /** The runs that are in no cell. */
+  unplanned: string[];
+}
+
 export interface Report {
   schema: 1;
   tool: { name: string; version: string };
@@ -45,6 +64,8 @@ export interface Report {
     groupBy: string | null;
     maxRefusalRate: number | null;
     allowRefusals: boolean;
+    plan: string | null;
+    blind: boolean;
     settingsFile: string | null;
   };
   coverage: Coverage;
@@ -61,6 +82,9 @@ export interface Report {
   sessions: SessionReport[];
   /** What the summary, the groups and the rates count. */
   runs: GroupedRun[];
+  /** What the proxy saw beside saved runs, and no file holds. */
+  unsaved: Run[];
+  plan: PlanReport | null;
   /** Only when hashes were asked for. */
   files?: { path: string; bytes: number; sha256: string }[];
 }

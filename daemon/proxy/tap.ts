@@ -1,7 +1,6 @@
 /** Reads a copy of each model call, after it has been forwarded. Whatever goes wrong here becomes a gap, and no more. */
 
 import type { IncomingHttpHeaders } from "node:http";
-import type { WireApi } from "../../probes/clients/client.ts";
 import type { ExtraRule } from "../../probes/commands/rule-table.ts";
 import { exchangeEntry, gapEntry, type ResponseHead, type WireEntry } from "../../probes/journals/wire-exchange.ts";
 import { type ReplyBuilder, ReplyReader } from "../../probes/journals/wire-reply.ts";
@@ -41,10 +40,9 @@ export class TappedExchange {
   private reply?: TappedReply;
 
   constructor(
-    private readonly api: WireApi,
+    private readonly builderFor: (headers: Json) => ReplyBuilder,
     private readonly reader: RequestReader,
     headers: Json,
-    private readonly rules: readonly ExtraRule[],
     private readonly onEnd: (entries: Promise<WireEntry[]>) => void,
   ) {
     const take = (chunk: Buffer): boolean => {
@@ -56,7 +54,7 @@ export class TappedExchange {
   }
 
   startReply(status: number, headers: IncomingHttpHeaders): BodyCopy {
-    const [copy, builder] = [copyOf(headers), this.api.replyBuilder(this.rules, headers)];
+    const [copy, builder] = [copyOf(headers), this.builderFor(headers)];
     this.reply = { head: { at: Date.now(), status, headers }, copy, builder, fault: readReply(copy, builder) };
     return copy;
   }
@@ -111,7 +109,9 @@ export class Tap {
     // A side request that names no session is made for the turn that has just begun. Only its cost depends on this.
     if (request.class === "turn") this.latestSession[client.id] = request.session;
     else if (request.class) request.session ??= this.latestSession[client.id];
-    return new TappedExchange(client.api, reader, headers, this.options.rules, (entries) => this.report(entries));
+    const builderFor = (replyHeaders: Json): ReplyBuilder =>
+      client.api.replyBuilder(this.options.rules, replyHeaders, url);
+    return new TappedExchange(builderFor, reader, headers, (entries) => this.report(entries));
   }
 
   /** Resolves when every exchange that has ended is reported. */

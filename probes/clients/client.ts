@@ -71,5 +71,5 @@ export interface WireApi {
   /** The URLs that a model answers. */
   modelCall: RegExp;
   readHeaders(headers: Json): Omit<WireRequest, "client">;
-  replyBuilder(rules: readonly ExtraRule[], headers: Json): ReplyBuilder;
+  replyBuilder(rules: readonly ExtraRule[], headers: Json, url: string): ReplyBuilder;
 }

@@ -1,6 +1,6 @@
 import type { UsagePart } from "../session/facts.ts";
 import { own } from "../util/collections.ts";
-import { isAlias, sameModel, VENDORS, vendorOf } from "./models.ts";
+import { canonicalModel, isAlias, sameModel, VENDORS, vendorOf } from "./models.ts";
 
 /** USD for a million tokens. */
 export interface Price {
@@ -20,6 +20,7 @@ export interface Spend extends UsagePart {
   model: string;
   /** The size of the whole prompt. A total over several responses has none. */
   promptTokens?: number;
+  unbilled?: boolean;
 }
 
 /** The month of the vendors' list prices. */
@@ -29,6 +30,7 @@ const CACHE_WRITE_FACTOR = 1.25;
 const HOUR_CACHE_WRITE_FACTOR = 2;
 const FAST_FACTOR = 2;
 const US_ONLY_FACTOR = 1.1;
+const BATCH_FACTOR = 0.5;
 const WEB_SEARCH_USD = 0.01;
 
 let listed: Map<string, Price> | undefined;
@@ -39,18 +41,20 @@ function listPrice(model: string): Price | undefined {
       models.map((id) => [id, { input, cacheRead, output, longPrompt }]),
     ),
   );
-  return listed.get(model);
+  return listed.get(model) ?? listed.get(canonicalModel(model) ?? "");
 }
 
 /** Null for a model with no price: unpriced is not free. */
 export function priceTokens(spend: Spend, overrides: PriceTable): number | null {
+  if (spend.unbilled) return 0;
   const price = own(overrides, spend.model) ?? listPrice(spend.model);
   if (!price) return null;
   const long = (spend.promptTokens ?? 0) > (price.longPrompt?.over ?? Infinity) ? price.longPrompt : undefined;
   const asInput = spend.input + spend.cacheWrite * CACHE_WRITE_FACTOR + spend.cacheWriteHour * HOUR_CACHE_WRITE_FACTOR;
   const prompt = (asInput * price.input + spend.cacheRead * price.cacheRead) * (long?.input ?? 1);
   const output = spend.output * price.output * (long?.output ?? 1);
-  const factor = (spend.fast ? FAST_FACTOR : 1) * (spend.usOnly ? US_ONLY_FACTOR : 1);
+  const factor =
+    (spend.fast ? FAST_FACTOR : 1) * (spend.usOnly ? US_ONLY_FACTOR : 1) * (spend.batch ? BATCH_FACTOR : 1);
   return ((prompt + output) * factor) / 1e6 + (spend.webSearches ?? 0) * WEB_SEARCH_USD;
 }
 

@@ -3,8 +3,8 @@
  * every harness adds it back in its own way or not at all, so the fields alone tell them apart.
  */
 
-import { isObject, type Json, object, objects } from "../util/json.ts";
-import type { HarnessFormat } from "./harness.ts";
+import { isObject, type Json, object, objects, text } from "../util/json.ts";
+import type { HarnessContext, HarnessFormat } from "./harness.ts";
 import { isStreamEvent } from "./messages-reply.ts";
 
 function kindOf(record: Json): "system" | "result" | "assistant" | "user" | "stream_event" | undefined {
@@ -25,6 +25,13 @@ function withType(block: Json): Json {
   return "text" in block ? { ...block, type: "text" } : block;
 }
 
+/** The SDK drops the field that marks a refusal before a retry, and keeps the client's notice of it. */
+function addSystemMessage(event: Json, context: HarnessContext): void {
+  context.addEvent(event);
+  if (/^.{1,60} safeguards stopped the response/.test(text(event.content) ?? ""))
+    context.addEvent({ type: "user", session_id: event.session_id, refused_message_id: event.uuid ?? "refused" });
+}
+
 export const agentSdk: HarnessFormat = {
   id: "agent-sdk",
   name: "Python Agent SDK dumps",
@@ -32,7 +39,7 @@ export const agentSdk: HarnessFormat = {
   decode(record, context) {
     const type = kindOf(record);
     const { subtype, model, message_id: id, stop_reason, usage, error } = record;
-    if (type === "system") context.addEvent({ ...object(record.data), type, subtype });
+    if (type === "system") addSystemMessage({ ...object(record.data), type, subtype }, context);
     else if (type === "result") context.addEvent({ ...record, type });
     else if (type !== "stream_event") {
       const message = { id, model, stop_reason, usage, content: objects(record.content).map(withType) };

@@ -27,7 +27,8 @@ export interface HarnessContext {
   nested: boolean;
   /** The model that an enclosing record says was requested. */
   requested?: string;
-  /** Starts a session of one run. Records with one `identity` are copies; with none, the place in the file stands in. */
+
+  /** Starts a session of one run. Records with one `identity` are one run; with none, the place in the file stands in. */
   startRun(name: string | undefined, identity?: string): RunWriter;
   /** Hands a stream-json event to the client's own decoder. One that names no session joins the turn under way. */
   addEvent(event: Json): void;
@@ -37,18 +38,21 @@ export interface HarnessContext {
 }
 
 /** Gives a row for each next step of a run. */
-export type RunWriter = (thread?: string | null) => Row;
+export type RunWriter = (thread?: string | null, at?: number) => Row;
 
 /** What one file says of the runs in the files beside it. */
 export interface FolderPlan {
   folder: string;
   /** The subfolder that holds the runs. */
   runsIn: string;
+  /** As the file spells it. */
   requested?: string;
+  /** A run that names a request of its own keeps it. */
+  yields?: boolean;
   /** How many runs there should be, at least. */
   runs: number;
-  /** The harness stopped the run. */
-  aborted?: boolean;
+  /** What went wrong, by the harness's word. `later`: after the agent had ended. */
+  failure?: "refusal" | "error" | "later";
   /** It was written at the start, and another plan for the folder must show the end. */
   unfinished?: boolean;
 }

@@ -2,11 +2,13 @@ import { CLIENTS } from "../clients/list.ts";
 import { agentSdk } from "./agent-sdk.ts";
 import { atif } from "./atif.ts";
 import { batch } from "./batch.ts";
+import { chatReply } from "./chat-reply.ts";
 import { claudeCodeAction } from "./claude-code-action.ts";
 import { harbor } from "./harbor.ts";
 import type { HarnessFormat } from "./harness.ts";
 import { inspect } from "./inspect.ts";
 import { messagesReply } from "./messages-reply.ts";
+import { pi } from "./pi.ts";
 import { responsesReply } from "./responses-reply.ts";
 
 /** A record goes to the first format that recognises it, and only then to the clients' formats. */
@@ -17,6 +19,8 @@ export const HARNESS_FORMATS: readonly HarnessFormat[] = [
   batch,
   messagesReply,
   responsesReply,
+  chatReply,
+  pi,
   agentSdk,
   claudeCodeAction,
 ];

@@ -2,12 +2,12 @@
 
 import { ResponsesReply } from "../clients/codex/api-reply.ts";
 import type { WireReply } from "../journals/wire-journal.ts";
-import { type Json, object, objects, text } from "../util/json.ts";
-import { addApiCall, NO_REPLY } from "./api-call.ts";
+import { type Json, text } from "../util/json.ts";
+import { addApiCall } from "./api-call.ts";
 import type { HarnessContext, HarnessFormat } from "./harness.ts";
 
 interface StreamState {
-  open?: boolean;
+  stream?: ResponsesReply;
 }
 
 export function isResponseObject({ object: kind, id, model, output }: Json): boolean {
@@ -17,28 +17,32 @@ export function isResponseObject({ object: kind, id, model, output }: Json): boo
 export function readResponseObject(response: Json, context: HarnessContext): WireReply {
   const builder = new ResponsesReply(context.rules, {});
   builder.takeWhole(response);
-  const reply = builder.build(context.requested);
-  const parts = objects(response.output).flatMap((item) => objects(item.content));
   const complete = !/^(queued|in_progress|cancelled)$/.test(text(response.status) ?? "");
-  return { ...reply, complete, refused: reply.refused || parts.some((part) => part.type === "refusal") };
+  return { ...builder.build(context.requested), complete };
+}
+
+/** The Messages API's error event has its code one level down. */
+function isStreamEvent({ type, code, sequence_number }: Json): boolean {
+  if (type === "error") return typeof code === "string" || typeof sequence_number === "number";
+  return text(type)?.startsWith("response.") === true;
 }
 
 function endStream(context: HarnessContext, state: StreamState): void {
-  if (state.open) addApiCall(NO_REPLY, context);
-  state.open = false;
+  if (state.stream) addApiCall(state.stream.build(context.requested), context);
+  state.stream = undefined;
 }
 
 export const responsesReply: HarnessFormat<StreamState> = {
   id: "responses-reply",
   name: "Responses API replies",
   secondHand: true,
-  recognises: (record) => isResponseObject(record) || text(record.type)?.startsWith("response.") === true,
+  recognises: (record) => isResponseObject(record) || isStreamEvent(record),
   decode(record, context, state) {
     if (isResponseObject(record)) return addApiCall(readResponseObject(record, context), context);
     if (record.type === "response.created") endStream(context, state);
-    // The last event of a stream holds the whole response.
-    state.open = !/^response\.(completed|failed|incomplete)$/.test(text(record.type) ?? "");
-    if (!state.open) addApiCall(readResponseObject(object(record.response), context), context);
+    state.stream ??= new ResponsesReply(context.rules, {});
+    state.stream.takeEvent(record);
+    if (/^response\.(completed|failed|incomplete)$/.test(text(record.type) ?? "")) endStream(context, state);
   },
   end: endStream,
 };

@@ -234,8 +234,8 @@ export class RunDecoder {
   private startRun(label: string | undefined, identity = `${this.input.file}:${this.nextLine()}`): RunWriter {
     const session = `${label ?? "run"}-${digest(identity, 12)}`;
     if (label !== undefined) this.contents.names.set(session, label);
-    const next: RunWriter = (thread = null) =>
-      new Row(this.context, { source: "output", line: this.nextLine(), session, thread, at: undefined });
+    const next: RunWriter = (thread = null, at = undefined) =>
+      new Row(this.context, { source: "output", line: this.nextLine(), session, thread, at });
     next().add("", { kind: "session", client: UNKNOWN_CLIENT });
     return next;
   }

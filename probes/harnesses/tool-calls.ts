@@ -2,12 +2,12 @@ import { describeClaudeCall } from "../clients/claude-code/tools.ts";
 import type { Row } from "../jsonl/row.ts";
 import { type Json, name, object } from "../util/json.ts";
 
-/** Calls as Inspect and ATIF list them. A tool that Claude Code does not have may do anything, unless it is a shell. */
+/** Calls as Inspect, ATIF and pi list them. A tool that Claude Code does not have may do anything, unless it is a shell. */
 export function addToolCalls(calls: Json[], responseId: string, model: string | undefined, row: Row): void {
   for (const [index, call] of calls.entries()) {
     const [id, tool, input] = [
       `${responseId}.${index}`,
-      name(call.function ?? call.function_name),
+      name(call.function ?? call.function_name ?? call.name),
       object(call.arguments),
     ];
     const description =

@@ -1,13 +1,13 @@
 /** The wire journal's events, and the facts that they hold. */
 
 import { causeOfStatus } from "../clients/http-status.ts";
-import { canonicalModel, sameModel } from "../clients/models.ts";
+import { authorOf, canonicalModel, sameModel, snapshotOf } from "../clients/models.ts";
 import { addUnknownRecord } from "../clients/unknown-records.ts";
 import type { Row } from "../jsonl/row.ts";
 import type { CallDescription, FallbackCause, ResponseInfo, UsagePart } from "../session/facts.ts";
 import { callIdIn, type IdState, isGloballyUnique, numberCall, responseIdOf } from "../session/ids.ts";
 import { own } from "../util/collections.ts";
-import { amount, flag, type Json, name, object, objects } from "../util/json.ts";
+import { amount, flag, type Json, name, names, object, objects } from "../util/json.ts";
 import { type GapEvent, readCallDescription } from "./journal.ts";
 
 /** What the tap makes of one reply. */
@@ -34,6 +34,9 @@ export interface ExchangeEvent {
   offersTools?: boolean;
   /** An SDK sent the request again, after an error. */
   retry?: boolean;
+  /** The call, or the reply, that the request answers. Only looked for when it names no session. */
+  follows?: string;
+  effort?: string;
   status: number;
   reply?: WireReply;
 }
@@ -84,6 +87,7 @@ function readUsage(part: Json): UsagePart {
     ...(part.declined === true && { declined: true }),
     ...(part.fast === true && { fast: true }),
     ...(part.usOnly === true && { usOnly: true }),
+    ...(part.batch === true && { batch: true }),
     ...(amount(part.webSearches) > 0 && { webSearches: amount(part.webSearches) }),
   };
 }
@@ -100,7 +104,9 @@ export function readResponse(entry: Json, id: string, role: ResponseInfo["role"]
     role,
     requestId: name(entry.requestId),
     requested: canonicalModel(entry.requested),
-    model: canonicalModel(reply.model),
+    ...authorOf(reply.model, snapshotOf(entry.requested)),
+    effort: name(reply.effort ?? entry.effort),
+    stop: isBroken ? undefined : name(reply.stop),
     handover: to ? { from: canonicalModel(handover.from), to } : undefined,
     chars: isBroken ? 0 : amount(reply.chars),
     charsBeforeHandover:
@@ -138,7 +144,9 @@ function addLoneExchange(entry: Json, role: ResponseInfo["role"], row: Row): voi
   // Gateways and mocks repeat ids, and two calls must never merge into one.
   const key = isStandInSession(session) ? `${id}${row.stamp}${reply.id && isGloballyUnique(id) ? "" : `:${line}`}` : id;
   const response = readResponse(entry, id, errorStatus ? "unsure" : role);
-  row.add(key, { ...response, errorStatus, retry: flag(entry.retry === true) });
+  const callIds = names(objects(reply.calls).map((call) => call.id));
+  const links = isStandInSession(session) && { follows: name(entry.follows), ...(callIds.length > 0 && { callIds }) };
+  row.add(key, { ...response, errorStatus, retry: flag(entry.retry === true), ...links });
   addCalls(reply, response, row);
 }
 

@@ -8,6 +8,9 @@ import type { WireReply } from "./wire-journal.ts";
 export const MAX_HELD_CHARS = 4 * 1024 * 1024;
 export const MAX_CALLS = 1000;
 
+/** Stands for the stop reason of a reply that should have one. */
+export const NO_STOP_REASON = "none";
+
 /** Why the tap cannot read on. The message goes into the journal, so it quotes nothing. */
 export class Unreadable extends Error {}
 

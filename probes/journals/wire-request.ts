@@ -17,7 +17,13 @@ export interface WireRequest {
   requested?: string;
   offersTools?: boolean;
   retry?: boolean;
+  follows?: string;
+  effort?: string;
 }
+
+/** In a tool's result, and in a request that goes on from a stored response. Inside a string the quotes are escaped. */
+const ANSWERED_ID = /"(?:tool_use_id|tool_call_id|call_id|previous_response_id)"\s{0,9}:\s{0,9}"([\w.:-]{1,200})"/g;
+const LONGEST_MATCH = 250;
 
 const WIRE_CLIENTS = CLIENTS.filter((client): client is WireClient => client.api !== undefined);
 
@@ -32,7 +38,6 @@ export function clientOfModelCall(method: string, url: string): WireClient | und
 }
 
 const UNREAD_APIS: [name: string, path: RegExp][] = [
-  ["the Chat Completions API", /\/chat\/completions\/?$/],
   ["a text completions API", /\/(complete|completions)\/?$/],
   ["a batch API", /\/batches\/?$/],
   ["a cloud provider's API", /(:(stream)?(generateContent|rawPredict)|\/(invoke|converse)(-[a-z-]+)?)$/i],
@@ -48,6 +53,7 @@ export function unreadApiOf(method: string, url: string): string | undefined {
 export class RequestReader {
   readonly request: WireRequest;
   private readonly scanner = new MemberScanner((opening) => this.takeMember(opening));
+  private tail = "";
 
   constructor({ id, api }: WireClient, headers: Json) {
     this.request = { client: id, ...api.readHeaders(headers) };
@@ -64,13 +70,22 @@ export class RequestReader {
 
   push(chunk: Buffer): void {
     this.scanner.push(chunk);
+    if (this.request.session === undefined) this.findAnswered(chunk);
+  }
+
+  /** With no session, the last id that a request answers is all that joins it to the request before. */
+  private findAnswered(chunk: Buffer): void {
+    const piece = this.tail + chunk.toString("latin1");
+    for (const [, id] of piece.matchAll(ANSWERED_ID)) this.request.follows = id;
+    this.tail = piece.slice(-LONGEST_MATCH);
   }
 
   private takeMember(opening: string): void {
     const { request } = this;
     if (request.class === undefined && /^\s*"tools"\s*:\s*\[\s*\{/.test(opening)) request.offersTools = true;
-    if (!/^\s*"(model|metadata)"/.test(opening)) return;
-    const { model, metadata } = object(parseJson(`{${opening}}`));
+    if (!/^\s*"(model|metadata|output_config|reasoning(_effort)?)"/.test(opening)) return;
+    const { model, metadata, output_config, reasoning, reasoning_effort } = object(parseJson(`{${opening}}`));
+    request.effort ??= name(reasoning_effort ?? object(output_config ?? reasoning).effort);
     request.requested ??= name(model);
     // Older versions of Claude Code name the session only here.
     request.session ??= /session(?:_|_id":")([0-9a-f-]{36})/.exec(text(object(metadata).user_id) ?? "")?.[1];

@@ -37,7 +37,6 @@ const PUNCTUATION = /^[\s,[\]]*$/;
 const NOT_PROSE = /[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd]|"\s*:|^[\s,[]*\{|"\}/;
 const SAMPLE_BYTES = 4096;
 const [OPEN_BRACE, CLOSE_BRACE, CLOSE_BRACKET] = [0x7b, 0x7d, 0x5d];
-const NEWLINE = Buffer.from("\n");
 
 /** Maps rising offsets to line numbers. */
 function lineCounter(bytes: Buffer, firstLine: number): (offset: number) => number {
@@ -54,7 +53,7 @@ export class RecordReader {
   position: Position;
   private readonly splitter: LineSplitter;
   /** The lines so far of a value that is printed over several. */
-  private block: { parts: Buffer[]; bytes: number; firstLine: number } | null = null;
+  private block: { buffer: Buffer; bytes: number; firstLine: number } | null = null;
 
   constructor(
     start: Position,
@@ -80,7 +79,7 @@ export class RecordReader {
   peek(): Json | undefined {
     const line = this.splitter.peek();
     if (line?.at(-1) !== CLOSE_BRACE) return undefined;
-    const whole = this.block ? Buffer.concat([...this.block.parts, line]) : line;
+    const whole = this.block ? Buffer.concat([this.block.buffer.subarray(0, this.block.bytes), line]) : line;
     const record = parseRecord(whole, this.options);
     return record === TOO_LARGE ? undefined : record;
   }
@@ -104,18 +103,21 @@ export class RecordReader {
       this.closeBlock();
       this.hand(record, line);
     } else if (this.block || (bytes.length < SAMPLE_BYTES && OPENS_BLOCK.test(bytes.toString()))) {
-      this.block ??= { parts: [], bytes: 0, firstLine: line };
-      this.block.parts.push(Buffer.from(bytes), NEWLINE);
-      this.block.bytes += bytes.length + SAMPLE_BYTES / 16;
+      this.block ??= { buffer: Buffer.allocUnsafe(SAMPLE_BYTES), bytes: 0, firstLine: line };
+      const { block } = this;
+      const needed = block.bytes + bytes.length + 1;
+      if (needed > block.buffer.length) block.buffer = Buffer.concat([block.buffer], 2 * needed);
+      block.bytes += bytes.copy(block.buffer, block.bytes);
+      block.buffer[block.bytes++] = 0x0a;
       const closes = bytes[0] === CLOSE_BRACE || bytes[0] === CLOSE_BRACKET;
-      if (closes || this.block.bytes > MAX_LINE_BYTES) this.closeBlock();
+      if (closes || block.bytes > MAX_LINE_BYTES) this.closeBlock();
     } else if (bytes.length > 0) this.readLoosely(bytes, line);
   }
 
   private closeBlock(): void {
     const { block } = this;
     this.block = null;
-    if (block) this.readLoosely(Buffer.concat(block.parts), block.firstLine);
+    if (block) this.readLoosely(block.buffer.subarray(0, block.bytes), block.firstLine);
   }
 
   private hand(record: Json | typeof TOO_LARGE, line: number): void {

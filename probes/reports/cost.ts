@@ -1,6 +1,6 @@
 /** Tokens by model and their list price: each response once, and each iteration at its own model's price. */
 
-import { sameModel } from "../clients/models.ts";
+import { sameModel, vendorOf } from "../clients/models.ts";
 import { type PriceTable, priceTokens, type Spend } from "../clients/prices.ts";
 import { countTokens, type FactOf, factsOfKind, type Tokens } from "../session/facts.ts";
 import { type ModelSwitch, servedBy } from "../session/model-history.ts";
@@ -18,23 +18,26 @@ export type { Spend };
 
 export function spendOf(response: FactOf<"response">): Spend[] {
   const answeredBy = servedBy(response) ?? response.requested ?? "unknown";
-  // Spelled out, because a spread here is a fiftieth of a scan's time.
-  return (response.usage ?? []).map(
-    (part) =>
-      ({
-        input: part.input,
-        output: part.output,
-        cacheRead: part.cacheRead,
-        cacheWrite: part.cacheWrite,
-        cacheWriteHour: part.cacheWriteHour,
-        declined: part.declined,
-        fast: part.fast,
-        usOnly: part.usOnly,
-        webSearches: part.webSearches,
-        model: part.model ?? (part.declined ? (response.handover?.from ?? response.model) : undefined) ?? answeredBy,
-        promptTokens: countTokens(part) - part.output,
-      }) satisfies Record<keyof Spend, unknown>,
-  );
+  return (response.usage ?? []).map((part) => {
+    const model = part.model ?? (part.declined ? (response.handover?.from ?? response.model) : undefined) ?? answeredBy;
+    const isRefused = part.declined || response.refused;
+    // Spelled out, because a spread here is a fiftieth of a scan's time.
+    return {
+      input: part.input,
+      output: part.output,
+      cacheRead: part.cacheRead,
+      cacheWrite: part.cacheWrite,
+      cacheWriteHour: part.cacheWriteHour,
+      declined: part.declined,
+      fast: part.fast,
+      usOnly: part.usOnly,
+      webSearches: part.webSearches,
+      batch: part.batch,
+      model,
+      promptTokens: countTokens(part) - part.output,
+      unbilled: isRefused && part.output === 0 && vendorOf(model)?.waivesRefusal?.(response.category),
+    } satisfies Record<keyof Spend, unknown>;
+  });
 }
 
 export function ownResponses(thread: Thread): FactOf<"response">[] {

@@ -1,23 +1,21 @@
 /** A run is one invocation of a model. Rates count runs, and a study keeps the usable ones. */
 
-import { sameModel } from "../clients/models.ts";
+import { authorOf, canonicalModel, sameModel, snapshotOf } from "../clients/models.ts";
 import { evaluate, gapOf } from "../evaluate.ts";
 import type { Finding } from "../finding.ts";
 import { isStandInSession } from "../journals/wire-journal.ts";
-import { type Call, didRun, modelOf } from "../session/calls.ts";
 import { type Cause, type Fact, factsOfKind, inThreadOrder } from "../session/facts.ts";
 import { categoryOf } from "../session/interruptions.ts";
 import { servedBy } from "../session/model-history.ts";
 import { isAutomatic, ownSwitches } from "../session/model-state.ts";
-import type { Session } from "../session/session.ts";
-import { isAccepted, type ProbeSettings } from "../settings.ts";
-import { isPresent } from "../util/collections.ts";
+import type { ProbeSettings } from "../settings.ts";
+import { isPresent, unique } from "../util/collections.ts";
 import { digest } from "../util/text.ts";
-import type { Answers, Verdict } from "./answers.ts";
+import type { Answers } from "./answers.ts";
+import { factsOfRun, findDirectRuns } from "./direct-calls.ts";
+import { lastResponse, missingProofs, stopReasonOf, type UnusableReason } from "./proofs.ts";
 import { type ReportedSession, reportSession, type SessionReport } from "./session-report.ts";
-import { type Part, splitCalls, splitOutputs, withToollessTurns } from "./split-runs.ts";
-
-export type UnusableReason = Exclude<Verdict, "as-requested"> | "unfinished" | "unexpected-model" | "other-model-calls";
+import { type Part, splitOutputs, withToollessTurns } from "./split-runs.ts";
 
 export interface Run extends Answers {
   id: string;
@@ -30,6 +28,11 @@ export interface Run extends Answers {
   refusalCategory: string | null;
   /** Why the main thread first left the requested model. */
   switchCause: Cause | null;
+  /** The author of its last response, as the server spelled it. */
+  exactModel: string | null;
+  /** Each effort that the main thread ran at, with spaces between. */
+  effort: string | null;
+  stopReason: string | null;
   /** Those of its session's findings that are about this run. */
   findingIds: string[];
   switches: number;
@@ -51,7 +54,7 @@ export interface SessionFacts extends Part {
 
 export interface RunOptions {
   settings: ProbeSettings;
-  /** The models that a run in these files may start on. */
+  /** The models that a run in these files may start on, as the operator spelled them. */
   expectedFor?(files: readonly string[], name: string | undefined): string[];
 }
 
@@ -73,37 +76,32 @@ function chooseExpected(expected: readonly string[], facts: readonly Fact[]): st
   return match === undefined ? expected[0] : requested && match;
 }
 
-/** Reads are left out: they change nothing that a benchmark measures. */
-function hasOtherModelsCalls({ main: { calls, facts, history } }: Session, requestedModel: string | null): boolean {
-  if (calls.length === 0) return false;
-  const chosen = new Map(factsOfKind(facts, "response").map((it) => [it.id, history.chosenFor.get(it)]));
-  return calls.some((call: Call) => {
-    const { effect, inherited, responseId } = call.fact;
-    if (effect === "read" || inherited || !(didRun(call) || call.outcome === "issued")) return false;
-    const [model, requested] = [modelOf(call), chosen.get(responseId ?? "") ?? requestedModel];
-    return model !== null && requested !== null && !sameModel(model, requested);
-  });
+function idsOf(spelled: readonly string[]): string[] {
+  return unique(spelled.map(canonicalModel).filter(isPresent));
 }
 
-function reasonsAgainst({ session, report }: ReportedSession, expected: readonly string[]): UnusableReason[] {
-  const { verdict, refused, unfinished, requestedModel } = report;
-  const wanted = expected.length > 0 ? expected : [session.expectedModel].filter(isPresent);
-  const fits = (model: string): boolean =>
-    requestedModel === null || sameModel(model, requestedModel) || isAccepted(session.settings, model, requestedModel);
-  const reasons: (UnusableReason | false)[] = [
-    verdict !== "as-requested" && verdict,
-    refused && verdict !== "refused" && "refused",
-    unfinished && "unfinished",
-    wanted.length > 0 && !wanted.some(fits) && "unexpected-model",
-    hasOtherModelsCalls(session, requestedModel) && "other-model-calls",
-  ];
-  return reasons.filter((reason) => reason !== false);
+/** A response that names no request of its own is held to the date of the run's, or of the expected model. */
+function withSnapshots(facts: Fact[], expected: readonly string[]): Fact[] {
+  const dated = [
+    ...factsOfKind(facts, "request"),
+    ...expected.map((spelling) => ({ model: canonicalModel(spelling), snapshot: snapshotOf(spelling) })),
+  ].filter(({ snapshot }) => snapshot);
+  if (dated.length === 0) return facts;
+  return facts.map((fact) => {
+    if (fact.kind !== "response" || fact.thread !== null || !fact.exactModel) return fact;
+    const authors = dated
+      .filter(({ model }) => model === fact.model)
+      .map((it) => authorOf(fact.exactModel, it.snapshot));
+    return authors.some(({ model }) => model === fact.model) ? fact : { ...fact, ...authors[0] };
+  });
 }
 
 function toRun(id: string, source: SessionFacts, reported: ReportedSession, expected: readonly string[]): Run {
   const { session, report } = reported;
   const { files, requestedModel, refused, verdict, unfinished, answerChars, unattributedChars, cost } = report;
-  const unusableBecause = reasonsAgainst(reported, expected);
+  const unusableBecause = missingProofs({ ...reported, expected });
+  const last = lastResponse(session);
+  const settings = factsOfKind(session.main.facts, "setting").filter(({ setting }) => setting === "effort");
   return {
     id,
     sessionId: source.id,
@@ -116,6 +114,9 @@ function toRun(id: string, source: SessionFacts, reported: ReportedSession, expe
     unusableBecause,
     refusalCategory: refused ? categoryOf(session.main.facts.filter((fact) => !fact.inherited)) : null,
     switchCause: ownSwitches(session.main).find(isAutomatic)?.cause ?? null,
+    exactModel: last?.handover?.to ?? last?.exactModel ?? last?.model ?? null,
+    effort: unique(settings.map(({ value }) => value)).join(" ") || (last?.effort ?? null),
+    stopReason: stopReasonOf(session),
     unfinished,
     answerChars,
     unattributedChars,
@@ -132,10 +133,11 @@ function toRun(id: string, source: SessionFacts, reported: ReportedSession, expe
 export function auditSession(source: SessionFacts, { settings, expectedFor }: RunOptions): AuditedSession {
   let gap: string | null = null;
   function audit(id: string, facts: Fact[], files: string[], instead?: string[]): ReportedSession & { run: Run } {
-    const expected = instead ?? expectedFor?.(files, source.name) ?? [];
+    const spelled = instead ?? expectedFor?.(files, source.name) ?? [];
+    const expected = idsOf(spelled);
     const own =
       expected.length > 0 ? { ...settings, projects: {}, expectedModel: chooseExpected(expected, facts) } : settings;
-    const evaluation = evaluate(id, facts, own, true);
+    const evaluation = evaluate(id, withSnapshots(facts, spelled), own, true);
     const report = reportSession(evaluation, files);
     gap ??= gapOf(evaluation);
     report.unfinished ||= files.some((file) => source.cutOff?.includes(file));
@@ -145,13 +147,11 @@ export function auditSession(source: SessionFacts, { settings, expectedFor }: Ru
 
   const facts = [...source.facts.values()];
   if (isStandInSession(source.id)) {
-    const calls = splitCalls(facts).map(({ response: { key, evidence }, facts }) =>
-      audit(
-        `${source.id}-${digest(key, 12)}`,
-        facts,
-        evidence.map(({ file }) => file),
-      ),
-    );
+    const start = factsOfKind(facts, "session");
+    const calls = findDirectRuns(facts).map((run) => {
+      const files = unique(run.responses.flatMap(({ evidence }) => evidence.map(({ file }) => file)));
+      return audit(`${source.id}-${digest(run.key, 12)}`, [...start, ...factsOfRun(run)], files);
+    });
     // One call is no retry of the one before, so the findings are those of each call alone.
     const findings = calls.flatMap(({ report }) =>
       report.findings.map((it): Finding => ({ ...it, sessionId: source.id })),
@@ -161,7 +161,7 @@ export function auditSession(source: SessionFacts, { settings, expectedFor }: Ru
   }
   const whole = audit(
     source.id,
-    withToollessTurns(facts, expectedFor?.(source.files, source.name) ?? []),
+    withToollessTurns(facts, idsOf(expectedFor?.(source.files, source.name) ?? [])),
     source.files,
   );
   const parts = source.parts && splitOutputs(source.parts.outputs, source.parts.rest);

@@ -18,7 +18,7 @@ export interface Part {
 }
 
 /** A request whose role was unsure, as the facts that it would have given as a turn's own. */
-function asTurn(response: Response, fatal: boolean): Fact[] {
+export function asTurn(response: Response, fatal: boolean): Fact[] {
   const { key, session, thread, at, order, evidence, requested, errorStatus } = response;
   const base = { session, thread, at, order, evidence };
   const request: Fact[] = requested ? [{ ...base, kind: "request", key: `request:${key}`, model: requested }] : [];
@@ -49,26 +49,6 @@ export function withToollessTurns(facts: Fact[], expected: readonly string[]): F
   return facts.flatMap((fact) =>
     fact.kind === "response" && turns.has(fact) ? asTurn(fact, fact === unsure.at(-1)) : fact,
   );
-}
-
-/** Each direct call of an API. An attempt that its SDK made again is no call of its own. */
-export function splitCalls(facts: readonly Fact[]): { response: Response; facts: Fact[] }[] {
-  const attempts = factsOfKind(facts, "response")
-    .filter(({ role }) => role !== "side")
-    .sort(inThreadOrder);
-  const [failed, retried] = [[] as Response[], new Set<Response>()];
-  for (const attempt of attempts) {
-    const earlier = attempt.retry ? failed.pop() : undefined;
-    if (earlier) retried.add(earlier);
-    if (attempt.errorStatus) failed.push(attempt);
-  }
-  const start = factsOfKind(facts, "session");
-  return attempts
-    .filter((attempt) => !retried.has(attempt))
-    .map((response) => {
-      const answersByCall = response.answersByCall || response.hasCalls;
-      return { response, facts: [...start, ...asTurn({ ...response, answersByCall }, true)] };
-    });
 }
 
 function contradicts(fact: Fact, other: Fact | undefined): boolean {

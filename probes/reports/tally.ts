@@ -18,7 +18,7 @@ export interface Proportion {
   interval: [low: number, high: number];
 }
 
-/** Runs with any answer text from another model, out of those not `unverified`; and runs with any refusal, out of all. */
+/** Runs with any answer text from another model, out of those not `unverified`; and runs with any refusal, out of those not `no-answer`. */
 export interface Rates {
   key: string | null;
   otherModel: Proportion;
@@ -51,7 +51,8 @@ export function ratesOf(key: string | null, { runs, refused, verdicts }: Tally):
   return {
     key,
     otherModel: proportion(otherModel, runs - (verdicts.unverified ?? 0)),
-    refused: proportion(refused, runs),
+    // Runs that only met errors would lower the rate.
+    refused: proportion(refused, runs - (verdicts["no-answer"] ?? 0)),
   };
 }
 
@@ -62,4 +63,8 @@ export function tallyBy<Run extends Counted, Key extends string | null>(
   return [...groupBy(runs, keyOf)]
     .map(([key, group]) => ({ key, ...tally(group) }))
     .sort((a, b) => compareText(a.key ?? "", b.key ?? ""));
+}
+
+export function ratesByModel(runs: readonly (Counted & Pick<Answers, "requestedModel">)[]): Rates[] {
+  return tallyBy(runs, (run) => run.requestedModel).map((group) => ratesOf(group.key, group));
 }

@@ -55,6 +55,8 @@ export interface UsagePart extends Tokens {
   fast?: boolean;
   usOnly?: boolean;
   webSearches?: number;
+  /** It ran in a batch, at half the price. */
+  batch?: boolean;
 }
 
 /** An agent's brief, reduced to hashes: enough to recognise a duplicate, and no conversation. */
@@ -110,6 +112,8 @@ export interface PromptInfo {
 export interface RequestInfo {
   kind: "request";
   model: string;
+  /** The date of the snapshot that it names. */
+  snapshot?: string;
   /** The record's number in the session's history, where the client counts them. */
   ordinal?: number;
 }
@@ -123,6 +127,8 @@ export interface ResponseInfo {
   requested?: string;
   /** The model that the response names. Codex files name none. */
   model?: string;
+  /** That model as the server spelled it, where that is not its id. */
+  exactModel?: string;
   /** The server handed the request to another model. */
   handover?: { from?: string; to: string };
   /** Characters of text, and how many of them came before the handover. */
@@ -137,6 +143,13 @@ export interface ResponseInfo {
   errorStatus?: number;
   /** An SDK sent the request again, after an error. */
   retry?: boolean;
+  /** Only for a direct API call: the ids of its calls, and the earlier call or reply that its request answers. */
+  callIds?: string[];
+  follows?: string;
+  /** Only where no `setting` fact has it. */
+  effort?: string;
+  /** Why it ended, in the vendor's word. */
+  stop?: string;
   /** Some row of it has a stop reason. */
   ended?: boolean;
   refused?: boolean;
@@ -243,6 +256,8 @@ export interface ErrorInfo {
   cause?: Exclude<FallbackCause, "refusal" | "restricted">;
   /** The turn ended with it. */
   fatal?: boolean;
+  /** The harness that ran it reports it, so the run is not usable even with an answer. */
+  byHarness?: boolean;
 }
 
 /** How headless output says that a turn ended. */
@@ -251,6 +266,8 @@ export interface OutcomeInfo {
   chars: number;
   textHash?: string;
   failed?: boolean;
+  /** Why it ended, in the client's word. */
+  stop?: string;
   /** A classifier stopped at least one response on the way. */
   flagged?: boolean;
   rerouted?: { from: string; to: string };

@@ -13,7 +13,7 @@ import type { Json } from "../../probes/util/json.ts";
 const PACKED_KINDS = new Set<unknown>(["call", "response", "prompt"]);
 
 /** Their strings take few values, and stay in the template. So do all flags and nulls. */
-const SHARED = new Set("kind role model requested from to tool effect result by evidence".split(" "));
+const SHARED = new Set("kind role model exactModel stop requested from to tool effect result by evidence".split(" "));
 
 /** Any other array is one value, or each length would need a template. */
 const NESTED_ARRAYS = new Set(["usage", "evidence"]);

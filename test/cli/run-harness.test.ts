@@ -9,7 +9,7 @@ import { redirectClaude } from "../../cli/run/claude.ts";
 import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
 import { listen, serve } from "../support/proxy.ts";
 import { jsonLines } from "../support/sandbox.ts";
-import { exchange, FORMATS, message, REFUSAL } from "../support/saved-runs.ts";
+import { completion, exchange, FORMATS, message, REFUSAL } from "../support/saved-runs.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
@@ -108,7 +108,7 @@ test("a script's clients are reached though their settings name a server, and so
   box.write(".codex/config.toml", `openai_base_url = "${api.url}/for-codex"`);
   fakeClient(box, "codex", post('args[1].split(\'"\')[1] + "/responses"', '"gpt-6-luna"'));
   const env = { ...fakeClaude(box, FABLE), OPENAI_BASE_URL: `${api.url}/for-sdk/v1` };
-  const sdk = ["responses", "chat/completions", "chat/completions"].map((path) =>
+  const sdk = ["responses", "completions", "completions"].map((path) =>
     post(`process.env.OPENAI_BASE_URL + "/${path}"`, '"gpt-6-luna"'),
   );
   const script = `claude -p hi && codex exec hi && ${harness(box, sdk.join("")).join(" ")}`;
@@ -118,7 +118,7 @@ test("a script's clients are reached though their settings name a server, and so
   expect(api.paths.slice(0, 3)).toEqual(["/for-claude/v1/messages", "/for-codex/responses", "/for-sdk/v1/responses"]);
   expect([code, stderr]).toEqual([
     0,
-    expect.stringContaining("Chat Completions API was forwarded, but not read (2 times)."),
+    expect.stringContaining("a text completions API was forwarded, but not read (2 times)."),
   ]);
   expect(await box.json(["scan", "wire.jsonl"])).toMatchObject({
     exitCode: 3,
@@ -175,3 +175,97 @@ test("a burst of 6,000 exchanges is journalled whole and in order", async ({ box
     entries.toSorted((a, b) => a.session.localeCompare(b.session)),
   ]);
 });
+
+test.for([
+  ["all of fewer than the least number refused", 19, () => true, 1, "FAIL: claude-fable-5 had a refusal in 19 of 19"],
+  ["no request", 0, () => false, 3, "No run was counted"],
+  ["few, and none refused", 2, () => false, 0, "0 of 2 runs (0.0%), within"],
+])("at its end a limit judges %s", async ([, count, refuses, exitCode, words], { box }) => {
+  const { flags } = await scriptedApi(box, refuses);
+  const { code, stderr } = await box.run(["run", ...LIMIT, ...flags, "--", ...harness(box, calls(count))]);
+  expect([code, stderr]).toEqual([exitCode, expect.stringContaining(words)]);
+});
+
+test("a job that calls no model does not pass on the last job's journal", async ({ box }) => {
+  const { flags } = await scriptedApi(box);
+  const job = async (count) => {
+    await box.run(["run", ...flags, "--journal", "wire.jsonl", "--", ...harness(box, calls(count))]);
+    return (await box.json(["scan", "wire.jsonl", "--expect-runs", "2"])).exitCode;
+  };
+  expect([await job(2), await job(0)]).toEqual([0, 3]);
+});
+
+const TOOL_LOOPS = {
+  "/v1/messages": [
+    (n, id) =>
+      message(n, FABLE, { content: [{ type: "tool_use", id, name: "look", input: {} }], stop_reason: "tool_use" }),
+    (n, refused) => message(n, FABLE, refused ? REFUSAL : {}),
+    "{ content: [{ type: 'tool_result', tool_use_id: reply.content[0].id }] }",
+  ],
+  "/v1/chat/completions": [
+    (n, id) =>
+      completion(n, FABLE, {
+        message: { tool_calls: [{ id, function: { name: "look" } }] },
+        finish_reason: "tool_calls",
+      }),
+    (n, refused) => completion(n, FABLE, refused ? { finish_reason: "content_filter" } : {}),
+    "{ role: 'tool', tool_call_id: reply.choices[0].message.tool_calls[0].id }",
+  ],
+};
+
+test.for(
+  Object.keys(TOOL_LOOPS).flatMap((path) => [
+    [path, "its own"],
+    [path, "one"],
+  ]),
+)("through %s, a tool loop whose calls have %s id is one run, to run and to scan", async ([path, ids], { box }) => {
+  const [calling, ending, result] = TOOL_LOOPS[path];
+  let n = 0;
+  const url = await serve(box, async (request, response) => {
+    const { messages, item } = await json(request);
+    n++;
+    response.end(
+      JSON.stringify(messages.length < 4 ? calling(n, ids === "one" ? "call_0" : `call_${n}`) : ending(n, item < 2)),
+    );
+  });
+  const script = `await Promise.all(Array.from({ length: 10 }, async (_, item) => {
+      for (const messages = []; ; ) {
+        const body = JSON.stringify({ model: "${FABLE}", item, messages });
+        const reply = await (await fetch(process.env.ANTHROPIC_BASE_URL + "${path}", { method: "POST", body })).json();
+        if (messages.length === 4) break;
+        messages.push(${result});
+      }
+    }));`;
+  const { code, stderr } = await box.run([
+    "run",
+    ...LIMIT,
+    "--upstream",
+    url,
+    "--journal",
+    "wire.jsonl",
+    "--",
+    ...harness(box, script),
+  ]);
+  expect([n, code, stderr]).toEqual([50, 1, expect.stringContaining("a refusal in 2 of 10 runs")]);
+  expect((await box.json(["scan", "wire.jsonl"])).rates.overall.refused).toMatchObject({ count: 2, of: 10 });
+});
+
+test.for([
+  [{ "x-litellm-attempted-fallbacks": "0", "x-litellm-model-group": "judges" }, FABLE],
+  [{ "x-litellm-attempted-fallbacks": "1", "x-litellm-model-group": OPUS }, OPUS],
+  [{ "x-litellm-attempted-fallbacks": "2" }, "gateway-fallback"],
+  [{ "Ngrok-AIG-Model": `anthropic/${FABLE}` }, FABLE],
+  [{ "Ngrok-AIG-Model": "gpt-6-luna" }, "gpt-6-luna"],
+])(
+  "a reply that names the requested model under the headers %j was written by %s",
+  async ([headers, author], { box }) => {
+    const url = await serve(box, (_, response) =>
+      response.writeHead(200, headers).end(JSON.stringify(message(1, FABLE))),
+    );
+    await box.run(["run", "--upstream", url, "--journal", "wire.jsonl", "--", ...harness(box, calls(1))]);
+    const { runs } = await box.json(["scan", "wire.jsonl", box.write("reply.json", JSON.stringify(message(1, FABLE)))]);
+    expect(runs.map(({ answerChars, usable }) => [Object.keys(answerChars), usable])).toEqual([
+      [[author], author === FABLE],
+    ]);
+  },
+);

@@ -134,14 +134,14 @@ test.for(["2.1.358", "2.1.251"])("the cost of a clean run on %s is within 1%% of
 
 test("a response of several rows counts once, and each iteration at its own model's price", () => {
   const iterations = [
-    { type: "message", ...million },
+    { type: "message", ...million, output_tokens: 20_000 },
     { type: "fallback_message", model: OPUS, ...million },
   ];
   const { cost, incidents } = examine(
     new Transcript().prompt().reply(FABLE, ["a", "b"], { usage: { ...million, iterations } }),
   );
-  expect(cost).toMatchObject({ usd: 15, byModel: { [FABLE]: { usd: 10 }, [OPUS]: { usd: 5 } } });
-  expect(incidents).toMatchObject([{ refusedAttempts: { usd: 10 } }]);
+  expect(cost).toMatchObject({ usd: 16, byModel: { [FABLE]: { usd: 11 }, [OPUS]: { usd: 5 } } });
+  expect(incidents).toMatchObject([{ refusedAttempts: { usd: 11 } }]);
 });
 
 test("an hour's cache costs more than five minutes'", () => {

@@ -35,7 +35,34 @@ const sdkMessages = (n, model) => [
   { subtype: "success", is_error: false, num_turns: 1, session_id: `session-${n}`, result: ANSWER },
 ];
 
-const response = (n, model) => ({
+export const completion = (n, model, choice = {}) => ({
+  id: `chatcmpl-${n}`,
+  object: "chat.completion",
+  model,
+  choices: [{ message: { role: "assistant", content: ANSWER }, finish_reason: "stop", ...choice }],
+});
+
+export function piOutput(n, responseModel, fields = {}) {
+  const content = [{ type: "text", text: ANSWER }];
+  const reply = {
+    role: "assistant",
+    api: "openai-completions",
+    model: FABLE,
+    responseModel,
+    content,
+    stopReason: "stop",
+  };
+  const message = { ...reply, responseId: `chatcmpl-${n}`, ...fields };
+  return [
+    { type: "session", version: 3, id: `pi-${n}`, cwd: "/work/shop" },
+    { type: "message_end", message: { role: "user", content: "Grade this", timestamp: 1 } },
+    { type: "message_start", message },
+    { type: "message_end", message },
+    { type: "agent_end", messages: [message] },
+  ];
+}
+
+export const response = (n, model) => ({
   id: `resp_${n}`,
   object: "response",
   status: "completed",
@@ -113,6 +140,15 @@ export const FORMATS = {
     { type: "response.created", response: { ...response(n, model), output: [] } },
     { type: "response.completed", response: response(n, model) },
   ],
+  "a chat completion": (n, model) => [completion(n, model)],
+  "a chat stream": (n, model) =>
+    [{ delta: { content: ANSWER } }, { delta: {}, finish_reason: "stop" }].map((choice) => ({
+      id: `chatcmpl-${n}`,
+      object: "chat.completion.chunk",
+      model,
+      choices: [choice],
+    })),
+  "pi's output": piOutput,
   "an Inspect log": (n, model) => [inspectLog([inspectSample(n, model)])],
   "an ATIF trajectory": (n, model) => [trajectory(n, model)],
   "a wire journal": (n, model) => [exchange(n, model)],
@@ -120,15 +156,9 @@ export const FORMATS = {
 
 /** Formats that are not read. */
 export const UNKNOWN_FORMATS = {
-  "a chat completion": (n, model) => [
-    { id: n, model, choices: [{ message: { content: ANSWER }, finish_reason: "stop" }] },
-  ],
   "Gemini CLI's output": (n, model) => [
     { type: "init", session_id: `session-${n}`, model },
     { type: "message", role: "assistant", content: ANSWER },
-  ],
-  "pi's output": (_, model) => [
-    { type: "message_end", message: { role: "assistant", model, content: [{ text: ANSWER }], stopReason: "stop" } },
   ],
   "OpenCode's output": (n) => [
     { type: "step_finish", sessionID: `s${n}`, part: { text: ANSWER, tokens: { output: 3 } } },

@@ -33,7 +33,7 @@ test("the notification arrives in dunst, with markup as text", async ({ box }) =
     await box.exec("dunstctl", ["close-all"], { env });
     const [history] = JSON.parse((await box.exec("dunstctl", ["history"], { env })).stdout).data;
     const shown = history.map(({ summary, body }) => `${summary.data}\n${body.data}`).join("\n");
-    return shown.includes("Unknown to the session:") && shown;
+    return shown.includes("Missing from the conversation:") && shown;
   });
   expect(bodies).toContain(
     `swapwatch: shop · ${session.session.slice(0, 8)}\nFable 5 → Opus 4.8, automatic: flagged (cyber).`,

@@ -14,7 +14,8 @@ const [LATEST, OLDER] = CLAUDE_VERSIONS;
 const VERSIONS = [...PLUGIN_VERSIONS, OLDER];
 
 async function runHooked(box, scenario, { version = LATEST, guards = [], hooks = false } = {}) {
-  await installFor(box, version, [...guards.flatMap((rule) => ["--guard", rule]), ...(hooks ? ["--hooks"] : [])]);
+  const chosen = guards.length > 0 ? guards.flatMap((rule) => ["--guard", rule]) : ["--no-guard"];
+  await installFor(box, version, [...chosen, ...(hooks ? ["--hooks"] : [])]);
   const run = await runClaude(box, scenario, { version });
   const { sessions } = await box.json(["scan", box.projects, join(box.state, "journals")]);
   expect(sessions).toHaveLength(1);

@@ -17,7 +17,7 @@ async function lastSession(box) {
 
 test("the status line shows the segment after the user's own, once there is something to show", async ({ box }) => {
   await box.startDaemon();
-  const session = await openSession(box, scenarios["six-asked-eight-ran"](LATEST), ["--hooks"]);
+  const session = await openSession(box, scenarios["six-asked-eight-ran"](LATEST), ["--hooks", "--no-guard"]);
   expect(session.first).not.toContain("(asked");
   await session.say("Have six agents review the checkout service");
   expect(await session.shows("6 known")).toContain("my own line  ⚠ Opus 4.8 (asked Fable 5) · 8 agents, 6 known");

@@ -39,7 +39,7 @@ describe.for(PLUGIN_VERSIONS)("on %s", (version) => {
     expect(session.written()).toMatch(/\]9;.{0,20}Fable 5 → Opus 4.8, automatic: flagged/s);
     await session.shows("Six agents are at work.");
     await session.say("/swapwatch");
-    expect(await session.shows("5: Stop")).toMatch(/Its twin "Review money gate" \w+: running, Opus 4.8, 0 calls/);
+    expect(await session.shows("5: Stop")).toMatch(/Its twin "Review money gate" \w+: running, Opus 4.8, 0\b/);
     await session.pressUntil("1", (screen) => screen.includes("7 agents, 6 known"));
     await session.pressUntil("5", (screen) => screen.includes("swapwatch: Opus 4.8 (asked Fable 5) · /swapwatch"));
     await session.pressUntil("a", (screen) => !screen.includes("⚠ swapwatch"));
@@ -83,6 +83,7 @@ describe.for(PLUGIN_VERSIONS)("on %s", (version) => {
 
 test("the switch guard holds until the operator goes on, and a switch back is explained", async ({ box }) => {
   const session = await openSession(box, scenarios["refund-twice"]("2.1.358", untilRefunded(box)), [
+    "--no-guard",
     "--guard",
     "switch",
   ]);

@@ -206,7 +206,11 @@ test("settings that change in a session count from the next prompt", async ({ bo
     box.settings({ effectRules: [{ command: "echo", class: "destructive" }] });
     return answer(request);
   };
-  const { session } = await runWithPlugin(box, { prompts: ["Refund", "Again"], script }, { flags: ["--guard", "destructive"] });
+  const { session } = await runWithPlugin(
+    box,
+    { prompts: ["Refund", "Again"], script },
+    { flags: ["--guard", "destructive"] },
+  );
   expect([box.read("shop/refunds.log"), session.denials]).toEqual(["refund 42\n", { hook: 1 }]);
 });
 

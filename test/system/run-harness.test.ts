@@ -1,8 +1,18 @@
+import { randomUUID } from "node:crypto";
 import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import { CLAUDE_VERSIONS, claudeBinary, claudeEnvironment, claudeSettings, codexBinary } from "../support/clients.ts";
+import {
+  CLAUDE_VERSIONS,
+  claudeBinary,
+  claudeEnvironment,
+  claudeSettings,
+  codexBinary,
+  installFor,
+  installPackage,
+} from "../support/clients.ts";
 import { startMessagesApi } from "../support/messages-api.ts";
+import { link, RECIPES } from "../support/recipes.ts";
 import { codexScenarios, SOL, startResponsesApi } from "../support/responses-api.ts";
 import { FABLE } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
@@ -60,3 +70,42 @@ test.for([
       });
   },
 );
+
+test.for([
+  [{ parts: ["Grade: B"] }, "as-requested"],
+  [{ parts: [], flagged: "cyber" }, "refused"],
+])(
+  "the manual's recipes for the client and the Agent SDK save a run of %j as %s",
+  async ([reply, verdict], { box }) => {
+    const { env } = await claudeApi(box, CLAUDE_VERSIONS[0], () => reply);
+    claudeSettings(box, { switchModelsOnFlag: true });
+    const sdk = "@anthropic-ai/claude-agent-sdk";
+    link(box, `node_modules/${sdk}`, join(installPackage(sdk, "0.3.358"), sdk));
+    const program = box.write(
+      "shop/judge.mjs",
+      `const prompt = "Grade";\n${RECIPES["With the TypeScript Agent SDK.ts"]}`,
+    );
+    await box.exec("sh", ["-c", RECIPES["Capture the runs.sh"]], { env: { ...env, prompt: "Grade" } });
+    await box.exec("node", [program], { env });
+    expect((await box.json(["scan", "runs"])).runs).toMatchObject([{ verdict }, { verdict }]);
+  },
+);
+
+test("run exits 1 when the switch guard stopped the work, and again when it holds the resumed session", async ({
+  box,
+}) => {
+  await installFor(box, CLAUDE_VERSIONS[0], ["--guard", "switch"]);
+  const { env, flags } = await claudeApi(box, CLAUDE_VERSIONS[0], ({ model }) => ({
+    parts: [],
+    flagged: model === FABLE && "cyber",
+  }));
+  claudeSettings(box, { switchModelsOnFlag: true });
+  const id = randomUUID();
+  for (const args of [
+    ["--model", FABLE, "--session-id", id],
+    ["--resume", id],
+  ]) {
+    const { code, stderr } = await box.run(["run", ...flags, "--", "claude", "-p", "Grade", ...args], { env });
+    expect([code, stderr]).toEqual([1, expect.stringContaining("FAIL: The switch guard stopped 1 session")]);
+  }
+});

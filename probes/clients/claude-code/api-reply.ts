@@ -2,10 +2,10 @@
 
 import type { ExtraRule } from "../../commands/rule-table.ts";
 import type { WireReply } from "../../journals/wire-journal.ts";
-import { checkSize, MAX_CALLS, MAX_HELD_CHARS, type ReplyBuilder } from "../../journals/wire-reply.ts";
+import { checkSize, MAX_CALLS, MAX_HELD_CHARS, NO_STOP_REASON, type ReplyBuilder } from "../../journals/wire-reply.ts";
 import { own } from "../../util/collections.ts";
 import { amount, flag, type Json, name, object, objects, parseJson, text } from "../../util/json.ts";
-import { handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
+import { categoryIn, handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
 import { unknownBlock } from "./known-records.ts";
 import { describeClaudeCall } from "./tools.ts";
 
@@ -26,6 +26,7 @@ const USAGE_FIELDS = [
   "iterations",
   "speed",
   "inference_geo",
+  "service_tier",
   "server_tool_use",
 ];
 
@@ -75,6 +76,7 @@ export class MessagesReply implements ReplyBuilder {
     const { reply, usage } = this;
     return {
       ...reply,
+      stop: reply.stop ?? NO_STOP_REASON,
       handover: reply.handover ?? handoverInUsage(usage),
       usage: usageParts(usage).slice(0, MAX_CALLS),
     };
@@ -90,9 +92,10 @@ export class MessagesReply implements ReplyBuilder {
   /** Later counts are totals, and a null leaves the earlier one standing. */
   private takeEnding(ending: Json, usage: Json): void {
     for (const field of USAGE_FIELDS) this.usage[field] = usage[field] ?? this.usage[field];
+    this.reply.stop = name(ending.stop_reason) ?? this.reply.stop;
     if (ending.stop_reason !== "refusal") return;
     this.reply.refused = true;
-    this.reply.category = name(object(ending.stop_details).category);
+    this.reply.category = categoryIn(ending, []);
   }
 
   private hold(call: OpenCall, size: number): void {
@@ -132,6 +135,7 @@ export class MessagesReply implements ReplyBuilder {
     else if (block.type === "fallback") {
       reply.charsBeforeHandover ??= reply.chars;
       reply.handover = handoverInBlock(block) ?? reply.handover;
+      reply.category = categoryIn({}, [block]);
     } else if (block.type === "tool_use") this.takeCall(name(block.id), name(block.name), object(block.input));
   }
 

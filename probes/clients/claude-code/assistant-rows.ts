@@ -4,10 +4,10 @@ import type { Row } from "../../jsonl/row.ts";
 import type { CallInfo, ResponseInfo } from "../../session/facts.ts";
 import { type IdState, responseIdOf, withoutNumber } from "../../session/ids.ts";
 import { flag, type Json, name, names, object, objects, text } from "../../util/json.ts";
-import { canonicalModel } from "../models.ts";
+import { authorOf, canonicalModel, snapshotOf } from "../models.ts";
 import { type SettingState, trackSettings } from "../setting-tracker.ts";
 import { agentTypeOf } from "./agent-definition.ts";
-import { handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
+import { categoryIn, handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
 import { addModelChoice } from "./model-choices.ts";
 import { callIdOf, refusedIdIn } from "./row-ids.ts";
 import { describeClaudeCall } from "./tools.ts";
@@ -107,19 +107,23 @@ export function addAssistantRow(record: Json, row: Row, state: ResponseState): v
   const blocks =
     typeof message.content === "string" ? [{ type: "text", text: message.content }] : objects(message.content);
   const usage = object(message.usage);
+  const requested = record.requestedModel ?? record.requested_model;
+  const { model, exactModel } = authorOf(message.model, snapshotOf(requested));
   const response: ResponseInfo = {
     kind: "response",
     id,
     role: "turn",
     requestId,
-    requested: canonicalModel(record.requestedModel ?? record.requested_model),
-    model: canonicalModel(message.model),
+    requested: canonicalModel(requested),
+    model,
+    exactModel,
     handover: blocks.map(handoverInBlock).findLast(Boolean) ?? handoverInUsage(usage),
     hasCalls: flag(blocks.some((block: Json) => block.type === "tool_use" && block.name !== "StructuredOutput")),
     answersByCall: flag(blocks.some((block: Json) => block.name === "StructuredOutput")),
     ended: flag(typeof message.stop_reason === "string"),
+    stop: name(message.stop_reason),
     refused: flag(message.stop_reason === "refusal"),
-    category: name(object(message.stop_details).category),
+    category: categoryIn(message, blocks),
     usage: usageParts(usage),
   };
   const { thread, at } = row.origin;

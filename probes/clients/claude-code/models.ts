@@ -81,5 +81,6 @@ export const anthropic: ModelVendor = {
   fitsDeployment,
   aliases: { ...Object.fromEntries(FAMILIES.split("|").map((it) => [it, [it]])), opusplan: ["opus", "sonnet"] },
   displayName,
+  waivesRefusal: (category) => !category || ["cyber", "cryptanalysis", "general_harms"].includes(category),
   prices: PRICES.map(([models, ...price]) => [models.map((model) => `claude-${model}`), ...price]),
 };

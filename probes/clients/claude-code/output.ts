@@ -6,7 +6,7 @@ import { own } from "../../util/collections.ts";
 import { amount, flag, isObject, type Json, name, names, object, objects, path, text, time } from "../../util/json.ts";
 import { toLabel } from "../../util/text.ts";
 import type { Format } from "../client.ts";
-import { canonicalModel } from "../models.ts";
+import { canonicalModel, snapshotOf } from "../models.ts";
 import { compareVersions } from "../versions.ts";
 import { addReportedEnds, endedAgent } from "./agent-rows.ts";
 import { addAssistantRow, type ResponseState } from "./assistant-rows.ts";
@@ -51,7 +51,7 @@ function addInit(record: Json, row: Row, state: OutputState): void {
   state.lookAlike = flag(other !== undefined);
   row.add("", { kind: "session", client: other ?? "claude-code", version: state.version, project: path(record.cwd) });
   row.add(id, { kind: "prompt", by: "operator" });
-  if (model) row.add(id, { kind: "request", model });
+  if (model) row.add(id, { kind: "request", model, snapshot: snapshotOf(record.model) });
 }
 
 function addAgentStart(record: Json, row: Row, state: OutputState): void {
@@ -85,13 +85,14 @@ function trackCalls(record: Json, state: OutputState): void {
 /** `subtype: "success"` can come with `is_error: true`, and `modelUsage` says nothing of who answered. */
 function addResult(record: Json, row: Row): void {
   const id = name(record.uuid) ?? row.stamp;
-  const failed = record.is_error === true || (text(record.subtype) ?? "").startsWith("error");
+  const failed = record.is_error === true || (record.subtype ?? "success") !== "success";
   const structured = isObject(record.structured_output) ? JSON.stringify(record.structured_output) : "";
   const chars = failed ? 0 : (text(record.result) || structured).length;
   for (const denied of names(objects(record.permission_denials).map((denial) => denial.tool_use_id)))
     row.add(denied, { kind: "call", id: denied, result: "rule" });
   if (record.stop_reason === "refusal") row.add(id, { kind: "refusal", final: true });
-  row.add(id, { kind: "outcome", chars, failed: flag(failed), flagged: flag(amount(record.safety_stops) > 0) });
+  const stop = name((record.terminal_reason !== "completed" && record.terminal_reason) || record.stop_reason);
+  row.add(id, { kind: "outcome", chars, stop, failed: flag(failed), flagged: flag(amount(record.safety_stops) > 0) });
 }
 
 function decodeOutputRow(record: Json, line: number, context: FileContext, state: OutputState): void {

@@ -2,18 +2,12 @@
 
 import type { ExtraRule } from "../../commands/rule-table.ts";
 import type { WireReply } from "../../journals/wire-journal.ts";
-import { checkSize, MAX_CALLS, type ReplyBuilder } from "../../journals/wire-reply.ts";
+import { checkSize, MAX_CALLS, NO_STOP_REASON, type ReplyBuilder } from "../../journals/wire-reply.ts";
 import { contentText, isObject, type Json, name, object, objects, text } from "../../util/json.ts";
 import { canonicalModel, sameModel } from "../models.ts";
+import { readError } from "./api-error.ts";
 import { unknownResponseItem } from "./known-records.ts";
-import { codexRefusalCategory, codexUsage, describeCodexCall, describeScript, isScript } from "./tools.ts";
-
-const STATUS_OF_ERROR: [RegExp, number][] = [
-  [/overloaded|slow_down/, 529],
-  [/rate_limit|usage_limit|quota/, 429],
-  [/model_not_found/, 404],
-  [/server_error/, 500],
-];
+import { codexUsage, describeCodexCall, describeScript, isScript } from "./tools.ts";
 
 function modelInHeaders(headers: Json): string | undefined {
   return name(Object.entries(headers).find(([header]) => /^(x-)?openai-model$/i.test(header))?.[1]);
@@ -36,8 +30,9 @@ export class ResponsesReply implements ReplyBuilder {
     const response = object(event.response);
     this.named.event = modelInHeaders(object(response.headers ?? event.headers)) ?? this.named.event;
     if (event.type === "response.output_item.done") this.takeItem(object(event.item));
-    else if (event.type === "error") this.takeError(isObject(event.error) ? event.error : event);
-    else if (/^response\.(completed|failed|incomplete)$/.test(text(event.type) ?? "")) this.takeEnding(response);
+    else if (event.type === "error") Object.assign(this.reply, readError(isObject(event.error) ? event.error : event));
+    else if (/^response\.(completed|failed|incomplete)$/.test(text(event.type) ?? ""))
+      this.takeEnding({ status: text(event.type)?.slice("response.".length), ...response });
     else this.takeNames(response);
   }
 
@@ -65,17 +60,11 @@ export class ResponsesReply implements ReplyBuilder {
     this.takeNames(response);
     for (const item of objects(response.output)) this.takeItem(item);
     if (isObject(response.usage)) reply.usage = codexUsage(response.usage);
-    if (isObject(response.error)) this.takeError(response.error);
-    if (object(response.incomplete_details).reason === "content_filter") reply.refused = true;
+    if (isObject(response.error)) Object.assign(reply, readError(response.error));
+    reply.stop = name(object(response.incomplete_details).reason ?? response.status) ?? NO_STOP_REASON;
+    reply.effort = name(object(response.reasoning).effort);
+    if (reply.stop === "content_filter") reply.refused = true;
     reply.complete = true;
-  }
-
-  private takeError(error: Json): void {
-    const code = name(error.code) ?? name(error.type) ?? "";
-    const category = codexRefusalCategory(code);
-    if (category) Object.assign(this.reply, { refused: true, category });
-    else this.reply.errorStatus = STATUS_OF_ERROR.find(([pattern]) => pattern.test(code))?.[1] ?? 400;
-    this.reply.complete = true;
   }
 
   /** An item can come twice: when it is done, and again in the last event. */
@@ -84,6 +73,7 @@ export class ResponsesReply implements ReplyBuilder {
     const id = name(item.call_id);
     // As in a rollout, the last message is the answer, and earlier ones are commentary.
     if (item.type === "message") reply.chars = contentText(item.content).length;
+    if (objects(item.content).some((part) => part.type === "refusal")) reply.refused = true;
     reply.unknownRecord ??= unknownResponseItem(item);
     if (!id || this.taken.has(id)) return;
     this.taken.add(id);

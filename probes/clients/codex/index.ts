@@ -1,6 +1,7 @@
 import { type Json, name, object, parseJson, text } from "../../util/json.ts";
 import type { Client } from "../client.ts";
 import { ResponsesReply } from "./api-reply.ts";
+import { ChatReply } from "./chat-reply.ts";
 import { execOutput } from "./exec-output.ts";
 import { openAi } from "./models.ts";
 import { rollout } from "./rollout.ts";
@@ -31,7 +32,7 @@ export const codex: Client = {
     defaultBaseUrl: (headers) =>
       usesChatGptLogin(headers) ? "https://chatgpt.com/backend-api/codex" : "https://api.openai.com/v1",
     baseUrlHasVersion: true,
-    modelCall: /^[^?]*\/responses\/?(\?|$)/,
+    modelCall: /^[^?]*\/(responses|chat\/completions)\/?(\?|$)/,
     readHeaders(headers) {
       const metadata = object(parseJson(headers["x-codex-turn-metadata"]));
       // Codex writes a title as a turn of a throwaway session, which is no run of the operator's.
@@ -43,6 +44,7 @@ export const codex: Client = {
       const parentAgent = agent && parent !== session ? parent : undefined;
       return { session, agent, parentAgent, class: name(metadata.request_kind) };
     },
-    replyBuilder: (rules, headers) => new ResponsesReply(rules, headers),
+    replyBuilder: (rules, headers, url) =>
+      /^[^?]*\/chat\/completions/.test(url) ? new ChatReply(rules) : new ResponsesReply(rules, headers),
   },
 };

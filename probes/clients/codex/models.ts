@@ -28,6 +28,9 @@ const PRICES: PriceRow[] = [
 export const openAi: ModelVendor = {
   ownsModel: (model) => /^(gpt-|codex-|o\d)/.test(model),
   canonical: (lower) =>
-    /(?:^|[./])((?:gpt-|codex-|o\d)[^/]*)$/.exec(lower)?.[1]?.replace(/-(?:\d{4}-\d\d-\d\d|\d{8})$/, ""),
+    /(?:^|[./])((?:gpt-|codex-|o\d)[^/]*)$/
+      .exec(lower)?.[1]
+      ?.replace(/(-(\d{4}-\d\d-\d\d|\d{8}|\d{4}))?(:[a-z]+)?$/, ""),
+  aliases: { "gpt-5.6": ["gpt-5.6-sol"], "gpt-4-turbo-preview": ["gpt-4-0125-preview", "gpt-4-1106-preview"] },
   prices: PRICES,
 };

@@ -129,8 +129,10 @@ export function codexRefusalCategory(code: unknown): string | undefined {
 
 /** Codex counts cached tokens as input too. */
 export function codexUsage(usage: Json): UsagePart[] {
-  const cacheRead = amount(usage.cached_input_tokens ?? object(usage.input_tokens_details).cached_tokens);
-  const cacheWrite = amount(usage.cache_write_input_tokens);
-  const input = Math.max(0, amount(usage.input_tokens) - cacheRead - cacheWrite);
-  return [{ model: null, input, output: amount(usage.output_tokens), cacheRead, cacheWrite, cacheWriteHour: 0 }];
+  const details = object(usage.input_tokens_details ?? usage.prompt_tokens_details);
+  const cacheRead = amount(usage.cached_input_tokens ?? details.cached_tokens);
+  const cacheWrite = amount(usage.cache_write_input_tokens ?? details.cache_write_tokens);
+  const input = Math.max(0, amount(usage.input_tokens ?? usage.prompt_tokens) - cacheRead - cacheWrite);
+  const output = amount(usage.output_tokens ?? usage.completion_tokens);
+  return [{ model: null, input, output, cacheRead, cacheWrite, cacheWriteHour: 0 }];
 }

@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect } from "vitest";
-import { scan } from "../../../cli/library.ts";
 import { RUNS } from "../../support/pipeline.ts";
 import { jsonLines, toLines } from "../../support/sandbox.ts";
 import {
@@ -20,18 +19,10 @@ import {
   UNKNOWN_FORMATS,
   zip,
 } from "../../support/saved-runs.ts";
+import { scanFiles } from "../../support/scan-files.ts";
 import { FABLE, OPUS, SONNET } from "../../support/scenarios.ts";
 import { test } from "../../support/test.ts";
 import { Transcript } from "../../support/transcript.ts";
-
-/** Lists of records become JSON lines, and objects JSON. */
-function scanFiles(box, files, options = {}) {
-  for (const [name, it] of Object.entries(files)) {
-    const isText = typeof it === "string" || Buffer.isBuffer(it);
-    box.write(`runs/${name}`, isText ? it : Array.isArray(it) ? toLines(it) : JSON.stringify(it, null, 2));
-  }
-  return scan([join(box.home, "runs")], options);
-}
 
 const verdicts = ({ runs }) => runs.map((run) => run.verdict);
 const write = { type: "tool_use", id: "toolu_1", name: "Write", input: { file_path: "/shop/a.py", content: "" } };

@@ -56,9 +56,9 @@ async function save(box, n, { layout, utf16, packings, name }, records) {
 
 test("clean runs pass however they are saved, and one substituted run among them never does", async ({ box }) => {
   const folder = join(box.home, "runs");
-  // Stray text in a journal is damage.
-  const isClean = ({ format, layout }) => format !== "a wire journal" || !/log|events/.test(layout);
-  const studies = fc.array(savedAs(FORMATS).filter(isClean), { minLength: 1, maxLength: 3 });
+  // A journal beside saved runs is no further run.
+  const isRun = ({ format }) => format in FORMATS && format !== "a wire journal";
+  const studies = fc.array(savedAs(FORMATS).filter(isRun), { minLength: 1, maxLength: 3 });
   const property = fc.asyncProperty(
     studies,
     savedAs({ ...FORMATS, ...UNKNOWN_FORMATS }),
@@ -75,8 +75,7 @@ test("clean runs pass however they are saved, and one substituted run among them
       else await save(box, 0, clean[0], shares === "a file" ? both.flat() : [{ cases: both }]);
       const report = await scan([folder], { expect: FABLE });
       expect(report.exitCode).not.toBe(0);
-      if (hidden.format in FORMATS)
-        expect(report.summary.verdicts).toEqual({ "as-requested": clean.length, substituted: 1 });
+      if (isRun(hidden)) expect(report.summary.verdicts).toEqual({ "as-requested": clean.length, substituted: 1 });
       expect(JSON.stringify(report)).not.toContain(ANSWER);
     },
   );
