@@ -43,6 +43,19 @@ export function* jsonArray(items: Iterable<unknown>, before = "", after = ""): G
   yield `${separator && "\n"}]${after}\n`;
 }
 
+/** What `printJson` prints, with each item of a list in a piece of its own. */
+export function* jsonPieces(value: object): Generator<string> {
+  const indented = (it: unknown, depth: string): string => toJson(it, 2).replaceAll("\n", `\n${depth}`);
+  for (const [place, [key, member]] of Object.entries(value).entries()) {
+    yield `${place === 0 ? "{" : ","}\n  ${toJson(key)}: `;
+    if (Array.isArray(member) && member.length > 0) {
+      for (const [index, item] of member.entries()) yield `${index === 0 ? "[" : ","}\n    ${indented(item, "    ")}`;
+      yield "\n  ]";
+    } else yield indented(member, "  ");
+  }
+  yield "\n}\n";
+}
+
 /** A remark for the person, apart from the result. */
 export function note(message: string): void {
   process.stderr.write(`${sanitize(message)}\n`);

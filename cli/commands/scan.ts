@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { UserError } from "../../probes/util/errors.ts";
 import { plural, size } from "../../probes/util/text.ts";
 import { csvOption, examples, fraction, repeated, wholeNumber } from "../options.ts";
-import { note, printJson, printLines, printPieces, progressLine } from "../output.ts";
+import { jsonPieces, note, printJson, printLines, printPieces, progressLine } from "../output.ts";
 import { shortPath } from "../render/format.ts";
 import { cellsToRunAgain } from "../render/plan.ts";
 import { renderReport } from "../render/scan-report.ts";
@@ -61,7 +61,7 @@ async function scanCommand(paths: string[], given: ScanCommandOptions): Promise<
   }).finally(progress.clear);
   if (manifest !== undefined) writeManifest(manifest, report);
   process.exitCode = report.exitCode;
-  if (json) printJson(report);
+  if (json) await printPieces(jsonPieces(report));
   else if (rerun) await printPieces(cellsToRunAgain(report));
   else if (csv) {
     const { runsCsv } = await import("../render/runs-csv.ts");

@@ -30,8 +30,8 @@ export interface SharedWork {
 export async function takeBatches(
   { batches, options, counters }: SharedWork,
   onRead?: (bytes: number) => void,
-): Promise<Map<number, Audit>> {
-  const audits = new Map<number, Audit>();
+): Promise<Map<number, Audit[]>> {
+  const audits = new Map<number, Audit[]>();
   const countRead = (bytes: number): void => {
     const before = Atomics.add(counters, 1, BigInt(bytes));
     onRead?.(Number(before) + bytes);
@@ -40,12 +40,12 @@ export async function takeBatches(
     const index = Number(Atomics.add(counters, 0, 1n));
     const batch = batches[index];
     if (!batch) return audits;
-    audits.set(index, await auditBatch(batch, options, countRead));
+    audits.set(index, await auditBatch(batch, options, { onRead: countRead }));
   }
 }
 
 /** A thread that fails returns nothing, and its batches are taken again. */
-async function inAnotherThread(work: SharedWork): Promise<Map<number, Audit>> {
+async function inAnotherThread(work: SharedWork): Promise<Map<number, Audit[]>> {
   try {
     const [audits] = await once(
       new Worker(new URL("./scan-thread.mjs", import.meta.url), { workerData: work }),
@@ -97,17 +97,19 @@ export async function auditAll(
   );
 
   const audits: Audit[] = [];
-  for (const [index, batch] of batches.entries()) audits.push(taken.get(index) ?? (await auditBatch(batch, options)));
-  const overlapping = isSplit ? findOverlapping(audits) : new Set<Audit>();
+  for (const [index, batch] of batches.entries())
+    audits.push(...(taken.get(index) ?? (await auditBatch(batch, options))));
+  if (audits.length === 1) return audits;
+  const overlapping = findOverlapping(audits);
   // The proxy's journal and a harness's files can hold one run with no id in common.
-  if (isSplit && audits.some(hasJournal) && audits.some(hasHarnessRuns))
+  if (audits.some(hasJournal) && audits.some(hasHarnessRuns))
     for (const audit of audits.filter((it) => hasJournal(it) || hasHarnessRuns(it))) overlapping.add(audit);
-  const again = new Set([...overlapping].flatMap(({ files }) => files.map(({ input }) => input.path)));
-  return [
-    ...audits.filter((audit) => !overlapping.has(audit)),
-    await auditBatch(
-      inputs.filter(({ path }) => again.has(path)),
-      options,
-    ),
-  ];
+  const only = new Set([...overlapping].flatMap(({ files }) => files.map(({ input }) => input.path)));
+  const sources = new Set([...overlapping].flatMap((audit) => [...audit.inputs]));
+  const again = await auditBatch(
+    inputs.filter(({ path }) => sources.has(path)),
+    options,
+    { only },
+  );
+  return [...audits.filter((audit) => !overlapping.has(audit)), ...again];
 }

@@ -1,5 +1,6 @@
 /** Finds the batches that share a session or some history, and so have to be audited together. */
 
+import { atif } from "../../probes/harnesses/atif.ts";
 import { canNameSession, isTeammateId } from "../../probes/session/lineage.ts";
 import { canBeCopied } from "../../probes/session/ownership.ts";
 import type { Reading } from "./read-input.ts";
@@ -21,7 +22,9 @@ function hashOf(text: string): number {
 }
 
 export function claimsOf(readings: readonly Reading[]): Claims {
-  const claims: number[] = [];
+  // A trajectory bears the name of the session that it retells.
+  const retold = readings.filter(({ format }) => format === atif.id);
+  const claims = retold.flatMap(({ names }) => [...names.values()].map(hashOf));
   for (const [session, facts] of readings.flatMap((reading) => [...reading.facts])) {
     claims.push(hashOf(session));
     for (const fact of facts.values()) {

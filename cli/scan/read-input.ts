@@ -19,6 +19,8 @@ export interface ReadOptions extends DecodeOptions {
   hash: boolean;
   /** For the files in archives. */
   isExcluded?(path: string): boolean;
+  /** Gets each file of an archive as soon as it is read, so that they need not all be held. */
+  onMember?(reading: Reading): void;
 }
 
 /** How reading a file went. */
@@ -114,7 +116,6 @@ class InputReader {
     for await (const { name, chunks } of members) {
       const path = `${archive.input.path}${posix.join("/", name)}`;
       const reading: Reading = { ...emptyReading({ path, bytes: 0, named: false, isFile: false }), isMember: true };
-      this.readings.push(reading);
       const iterator = chunks[Symbol.asyncIterator]();
       const rest: Chunks = { [Symbol.asyncIterator]: () => ({ next: () => iterator.next() }) };
       reading.isExcluded = isPassedOver(name) || this.options.isExcluded?.(path);
@@ -124,6 +125,8 @@ class InputReader {
         if (error instanceof TooLarge) throw error;
         reading.failure = reasonOf(error);
       }
+      if (this.options.onMember) this.options.onMember(reading);
+      else this.readings.push(reading);
       for await (const _ of this.limit.count(rest));
     }
   }

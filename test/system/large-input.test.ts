@@ -1,6 +1,8 @@
 import { appendFileSync, statSync, truncateSync } from "node:fs";
 import { expect } from "vitest";
 import { toLines, until } from "../support/sandbox.ts";
+import { events, tar } from "../support/saved-runs.ts";
+import { FABLE } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 import { Transcript, toolUse } from "../support/transcript.ts";
 
@@ -64,3 +66,9 @@ test.for(Object.entries(ENORMOUS))(
     expectFlaw((await box.json(["status"])).problems);
   },
 );
+
+test("a tar of 20,000 runs is audited in a 128 MB heap", async ({ box }) => {
+  const runs = Array.from({ length: 20_000 }, (_, n) => [`run-${n}.jsonl`, toLines(events(n, FABLE))]);
+  const file = box.write("runs.tar", await tar(Object.fromEntries(runs)));
+  expect(await box.json(["scan", file], SMALL_HEAP)).toMatchObject({ exitCode: 0, summary: { runs: 20_000 } });
+});

@@ -18,7 +18,7 @@ test("a history large enough to split among threads gives the sessions of one pa
     if (n % 2) box.append(`-shop/${fork}.jsonl`, session.text.replaceAll(session.session, fork));
   }
   const { sessions } = await box.json(["scan", box.projects]);
-  const inOnePass = await auditBatch(findInputs([box.projects]).files, {
+  const [inOnePass] = await auditBatch(findInputs([box.projects]).files, {
     settings: DEFAULT_PROBE_SETTINGS,
     hash: false,
   });
@@ -34,7 +34,7 @@ test("commands keep their class through a long file, and up to where a compresse
   const packed = gzipSync(session.text);
   for (const path of [box.append("a.jsonl", session.text), box.append("b.jsonl.gz", packed.subarray(0, -200))]) {
     const options = { settings: DEFAULT_PROBE_SETTINGS, hash: false };
-    const { sessions, files } = await auditBatch(findInputs([path]).files, options);
+    const [{ sessions, files }] = await auditBatch(findInputs([path]).files, options);
     expect(sessions[0].effects).toEqual({ read: 1, outward: 1, destructive: 1 });
     expect(files[0].failure !== undefined).toBe(path.endsWith(".gz"));
   }

@@ -15,6 +15,7 @@ import {
   piOutput,
   REFUSAL,
   response,
+  tar,
   trajectory,
 } from "../../support/saved-runs.ts";
 import { scanFiles } from "../../support/scan-files.ts";
@@ -249,4 +250,12 @@ test("what a client keeps beside a transcript is no run, after gzip -r too", asy
     [`${session.session}/workflows/wf_1.json.gz`]: gzipSync(JSON.stringify({ model: FABLE, result: "All is well." })),
   };
   expect((await scanFiles(box, files, EXPECT)).exitCode).toBe(0);
+});
+
+test("of an archive too large to hold, a run whose files lie far apart is still one", async ({ box }) => {
+  const others = Array.from({ length: 1200 }, (_, n) => [`run-${n}.jsonl`, toLines(events(n, FABLE))]);
+  const copy = toLines(events(0, FABLE));
+  const report = await scanFiles(box, { "runs.tar": await tar({ ...Object.fromEntries(others), "copy.jsonl": copy }) });
+  expect(report).toMatchObject({ exitCode: 0, summary: { runs: 1200 }, coverage: { folders: [{ files: 1 }] } });
+  expect(report.runs.filter(({ files }) => files.length === 2)).toHaveLength(1);
 });
