@@ -105,6 +105,7 @@ function wasTold({ first, again }: Repeat, session: Session): boolean {
       it.again.fact.thread === again.fact.thread &&
       it.again.fact.order < again.fact.order &&
       !mayHaveRun(it.again) &&
+      !it.again.withdrawnBy &&
       !inSameResponse(it.again, again),
   );
 }

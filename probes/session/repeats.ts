@@ -46,6 +46,11 @@ export function sameWork(a: CallDescription, b: CallDescription): number {
 /** The candidates that are still open, by a thread that cannot see them and a key of their work. */
 type OpenCandidates = Map<string | null, Map<string, Set<Candidate>>>;
 
+/** A server's fallback drops the first part of a response, and with it what that part had claimed. */
+function stands({ again: claimant }: Pair<Call>, later: Call): boolean {
+  return didRun(claimant) || (inSameResponse(claimant, later) && claimant.withdrawnBy === later.withdrawnBy);
+}
+
 function findMatch(open: OpenCandidates, again: Call): [Candidate, number] | undefined {
   const byKey = open.get(again.fact.thread);
   let best: [Candidate, number] | undefined;
@@ -54,7 +59,7 @@ function findMatch(open: OpenCandidates, again: Call): [Candidate, number] | und
       const { call, spot, until, keys, claim } = candidate;
       if (until <= again.fact.order || !keys.has(key)) byKey?.get(key)?.delete(candidate);
       else if (spot.hidesFrom(again)) {
-        const claimed = claim && (didRun(claim.again) || inSameResponse(claim.again, again)) ? claim.similarity : 0;
+        const claimed = claim && stands(claim, again) ? claim.similarity : 0;
         const score = sameWork(call.fact, again.fact);
         // What its own thread did explains it best.
         const isCloser = score === best?.[1] && best[0].spot.threads && !spot.threads;

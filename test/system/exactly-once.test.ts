@@ -36,6 +36,21 @@ test.for(["the main thread", "an agent"])(
   },
 );
 
+test.for(["the main thread", "an agent"])(
+  "in %s, a repeat that was denied is denied again after a server's fallback drops it",
+  async (where, { box }) => {
+    const own = withdrawing(
+      () => [bash(REFUND), untilRefunded(box)],
+      (request) =>
+        afterCall(request) ? answer(request) : { parts: [bash(REFUND), 500, handOver(OPUS, SONNET), bash(REFUND)] },
+    );
+    const parent = (request) => (afterCall(request) ? answer(request) : { parts: [inForeground()] });
+    const script = (request) => (where === "an agent" && !request.agent ? parent(request) : own(request));
+    await run(box, { prompts: ["Refund order 42"], script });
+    expect(refunds(box)).toBe(1);
+  },
+);
+
 test("an agent that the withdrawal kills is launched again, and its refund is paid once", async ({ box }) => {
   const agents = new Set();
   const main = withdrawing(
