@@ -33,8 +33,8 @@ export type PlanInput = z.input<typeof schema>;
 export interface Axis {
   name: string;
   values: string[];
-  /** Its values are the numbers from 1, which a path may pad with zeros. */
-  isCount: boolean;
+  /** Its values are whole numbers, which a path may pad with zeros. */
+  isNumeric: boolean;
   models?: ReadonlyMap<string, string>;
 }
 
@@ -48,9 +48,10 @@ export interface StudyPlan {
 
 function toAxis(name: string, given: PlanInput["axes"][string]): Axis {
   if (typeof given === "number")
-    return { name, values: Array.from({ length: given }, (_, index) => String(index + 1)), isCount: true };
-  if (Array.isArray(given)) return { name, values: given.map(String), isCount: false };
-  return { name, values: Object.keys(given), isCount: false, models: new Map(Object.entries(given)) };
+    return { name, values: Array.from({ length: given }, (_, index) => String(index + 1)), isNumeric: true };
+  if (Array.isArray(given))
+    return { name, values: given.map(String), isNumeric: given.every((it) => Number.isInteger(it) && Number(it) >= 0) };
+  return { name, values: Object.keys(given), isNumeric: false, models: new Map(Object.entries(given)) };
 }
 
 function faultOf({ path, axes }: StudyPlan): string | undefined {
@@ -85,7 +86,10 @@ export function readPlan(source: string | PlanInput): StudyPlan {
     throw refuse(
       error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": ")).join("; "),
     );
-  const plan = { ...data, axes: Object.entries(data.axes).map(([name, it]) => toAxis(name, it)), runs: data.runs ?? 1 };
+  // A tool that sorts the file's keys must not change the order of `--rerun`'s columns.
+  const placeOf = ({ name }: Axis): number => data.path.indexOf(`{${name}}`);
+  const axes = Object.entries(data.axes).map(([name, it]) => toAxis(name, it));
+  const plan = { ...data, axes: axes.sort((a, b) => placeOf(a) - placeOf(b)), runs: data.runs ?? 1 };
   const fault = faultOf(plan);
   if (fault) throw refuse(fault);
   return plan;
@@ -104,10 +108,10 @@ export function patternOf({ path, axes }: StudyPlan): RegExp {
     .map((piece, place) => {
       if (place % 2 === 0) return literal(piece);
       const index = axes.findIndex(({ name }) => name === piece);
-      const { isCount, values } = axes[index] as Axis;
+      const { isNumeric, values } = axes[index] as Axis;
       const group = seen.has(index) ? `\\k<a${index}>` : undefined;
       seen.add(index);
-      if (isCount) return `0*${group ?? `(?<a${index}>\\d+)`}`;
+      if (isNumeric) return `0*${group ?? `(?<a${index}>\\d+)`}`;
       return (
         group ??
         `(?<a${index}>${values

@@ -102,7 +102,7 @@ test("the library's manifest covers skipped files and archives, and not what is 
   expect((await verifyManifest(manifest)).changed).toEqual([expect.stringContaining("rubric.md")]);
 });
 
-const PLAN = { path: "judge-{judge}/case-{case}", axes: { judge: { a: FABLE, b: OPUS }, case: 3 } };
+const PLAN = { path: "judge-{judge}/case-{case}", axes: { case: 3, judge: { a: FABLE, b: OPUS } } };
 
 test.for([
   ["the plan that it followed", {}, 0, [], 0],
@@ -119,7 +119,9 @@ test.for([
 test("a plan finds its cells among a batch's entries, and counts the runs of each", async ({ box }) => {
   const entry = (custom_id, n) => ({ custom_id, result: { type: "succeeded", message: message(n, FABLE) } });
   const file = box.write("batch.jsonl", toLines(["q-01", "q-01", "q-02"].map(entry)));
-  const { plan } = await scan(file, { plan: { path: "#q-{question}", axes: { question: 2 }, model: FABLE, runs: 2 } });
+  const { plan } = await scan(file, {
+    plan: { path: "#q-{question}", axes: { question: [1, 2] }, model: FABLE, runs: 2 },
+  });
   expect(plan.open).toMatchObject([{ cell: { question: "2" }, problem: "missing", model: FABLE, runAgain: true }]);
 });
 
