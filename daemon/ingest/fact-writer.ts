@@ -26,8 +26,17 @@ import { excerptsSuffice, isTrigger } from "./probe-needs.ts";
 
 const RESPONSE_LASTS_MS = 30 * 60 * 1000;
 
-export function ownWeight(fact: Fact): Weight {
-  return weightOf(fact, isTrigger(fact));
+function hasTwinInResponse(stored: StoredFacts, session: number, fact: Fact): boolean {
+  if (fact.kind !== "call" || !fact.creates || !fact.fingerprint) return false;
+  return stored
+    .calls(session, fact.thread ?? "", fact.order - RESPONSE_LASTS_MS, [fact.fingerprint])
+    .map((row) => stored.decode(row))
+    .some((it) => it.key !== fact.key && it.kind === "call" && it.responseId === fact.responseId);
+}
+
+/** Without what a response weighs for differing from the one before it. */
+export function ownWeight(stored: StoredFacts, session: number, fact: Fact): Weight {
+  return weightOf(fact, isTrigger(fact) || hasTwinInResponse(stored, session, fact));
 }
 
 function isSame(known: Fact, merged: Fact): boolean {
@@ -64,18 +73,10 @@ export class FactWriter {
 
     // A response keeps the weight that a neighbour gave it.
     const isResponse = seriesOf(fact) === Series.response;
-    const given = isResponse ? (before?.weight ?? 0) : this.hasTwinInResponse(session, fact) ? Weight.trigger : 0;
-    const row = this.save(session, fact, Math.max(ownWeight(fact), given) as Weight);
+    const given = isResponse ? (before?.weight ?? 0) : 0;
+    const row = this.save(session, fact, Math.max(ownWeight(stored, session, fact), given) as Weight);
     this.countSpend(session, known, fact);
     if (isResponse) this.compareWithNeighbours(row, fact as FactOf<"response">);
-  }
-
-  private hasTwinInResponse(session: number, fact: Fact): boolean {
-    if (fact.kind !== "call" || !fact.creates || !fact.fingerprint) return false;
-    return this.stored
-      .calls(session, fact.thread ?? "", fact.order - RESPONSE_LASTS_MS, [fact.fingerprint])
-      .map((row) => this.stored.decode(row))
-      .some((it) => it.key !== fact.key && it.kind === "call" && it.responseId === fact.responseId);
   }
 
   /** Only the response that passes the budget has the session evaluated. */

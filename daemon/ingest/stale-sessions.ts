@@ -126,7 +126,7 @@ export class SessionUpdater {
       }
       // An agent's fields come from several files, of which some may be gone.
       const fact = known.ranks && known.kind !== "agent" ? withoutOutdatedFields(known) : known;
-      let weight = ownWeight(fact);
+      let weight = ownWeight(stored, session, fact);
       if (fact.kind === "response" && row.series === Series.response) {
         weight = Math.max(weight, weightAfter(previous?.thread === fact.thread ? previous : undefined, fact)) as Weight;
         previous = fact;

@@ -13,7 +13,7 @@ import { PluginSession } from "../support/plugin-session.ts";
 import { toLines } from "../support/sandbox.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
-import { switched, Transcript } from "../support/transcript.ts";
+import { switched, Transcript, toolUse } from "../support/transcript.ts";
 
 const segmentIn = ({ store }) => statusSegment(storedState(store, listSessions(store)[0]));
 
@@ -81,4 +81,18 @@ test("a probe that throws keeps a scan from passing, and shows on the page and i
   expect(await scan([box.projects])).toMatchObject({ exitCode: 3, coverage: { complete: false } });
   const plugin = await reloadedPlugin(box, new PluginSession().prompt().answer(FABLE).entries);
   expect(plugin.status).toContain("the check for model-switch failed");
+});
+
+test("a call made twice in one response is still found after a change of the settings", ({ box }) => {
+  const twice = [1, 2].map(() => toolUse("mcp__desk__create_ticket", { title: "Cart is slow" }));
+  const session = new Transcript().prompt().reply(FABLE).prompt().reply(FABLE, twice);
+  for (const call of twice) session.result(call);
+  const daemon = new SteppedDaemon(box).add(session.reply(FABLE).prompt().reply(FABLE));
+  daemon.settings = { expectedModel: FABLE };
+  expect(
+    daemon
+      .restart()
+      .drain()
+      .findings.map(({ kind }) => kind),
+  ).toEqual(["effect-repeated"]);
 });
