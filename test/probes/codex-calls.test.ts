@@ -107,3 +107,17 @@ test("only a launch's output names an agent", () => {
   const rollout = start().call("whoami", {}, { namespace: "mcp__desk", output: '{"agent_id":"a7"}' });
   expect(examine(rollout).agents.ran).toBe(0);
 });
+
+test("a command that a hook blocked did not run", () => {
+  const output = "Command blocked by PreToolUse hook: not here";
+  const session = examine(start().call("exec_command", { cmd: "git push" }, { output }).answer());
+  expect(session).toMatchObject({ calls: { ran: 0 }, callsMayHaveRun: 0, denials: { hook: 1 } });
+});
+
+test("a move to the reserve model is the usage limit's, and the way back is no warning", () => {
+  const { findings } = examine(start().answer().turn("gpt-reserve").answer().turn("gpt-5.5").answer());
+  expect(findings.map(({ cause, severity }) => `${cause} ${severity}`)).toEqual([
+    "usage-limit warning",
+    "restored info",
+  ]);
+});

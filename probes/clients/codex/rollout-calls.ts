@@ -41,6 +41,7 @@ export interface CallState {
 }
 
 const NOT_RUN = /^(exec command |patch )?rejected|^approval policy is|^unsupported call|^aborted by user/i;
+const BLOCKED = /^[\w ]{1,20} blocked by PreToolUse hook/;
 const REMEMBERED_SCRIPTS = 20;
 const REMEMBERED_LAUNCHES = 200;
 const REMEMBERED_IDS = 40;
@@ -122,7 +123,8 @@ export function addCallOutput(id: string, item: Json, row: Row, state: CallState
   const script = state.scripts?.find(({ awaits }) => awaits === id);
   if (script) endScript(script, opening, row, state);
   const exitCode = /(?:exited with code|Exit code:) (-?\d+)/.exec(opening)?.[1] ?? "0";
-  row.add(id, { kind: "call", id, result: NOT_RUN.test(opening) ? "rule" : exitCode === "0" ? "ok" : "failed" });
+  const denial = BLOCKED.test(opening) ? "hook" : NOT_RUN.test(opening) ? "rule" : undefined;
+  row.add(id, { kind: "call", id, result: denial ?? (exitCode === "0" ? "ok" : "failed") });
   if (!state.launches?.some((launch) => launch.id === id)) return;
   addLaunch(id, /^\{\s*"agent_id":\s*"([^"]+)"/.exec(opening)?.[1], undefined, row, state);
   state.launches = state.launches.filter((launch) => launch.id !== id);

@@ -35,6 +35,8 @@ interface RolloutState extends CallState, SettingState {
   recordsUsage?: boolean;
 }
 
+/** Codex moves a thread to it only at the usage limit. */
+const RESERVE_MODEL = "gpt-reserve";
 const SPEEDS = { default: "standard", priority: "fast" };
 
 function addStart(meta: Json, at: number | undefined, line: number, context: FileContext, state: RolloutState): void {
@@ -186,6 +188,8 @@ function decodeRolloutRow(record: Json, line: number, context: FileContext, stat
     case "turn_context": {
       const model = canonicalModel(payload.model);
       const ordinal = amount(record.ordinal) || undefined;
+      if (model === RESERVE_MODEL && state.requested && model !== state.requested)
+        row.add(row.stamp, { kind: "fallback", cause: "usage-limit", from: state.requested, to: model, retracted: [] });
       if (model && model !== state.requested) row.add(row.stamp, { kind: "request", model, ordinal });
       state.requested = model ?? state.requested;
       return noteSettings(payload, state);
