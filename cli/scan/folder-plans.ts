@@ -55,7 +55,8 @@ function applyPlan(folder: string, plans: readonly PlanInFile[], inFolder: reado
     if (failure === "refusal") add(LAST, { kind: "refusal", final: true });
     // A trajectory has no end of its own, so its last step is an answer only if the agent did not fail.
     const fatal = found === 0 || (failure === "error" && isSecondHand(holder));
-    if (fatal || failure) add(LAST, { kind: "error", fatal, byHarness: failure !== undefined });
+    const byHarness = failure === "error" || failure === "later";
+    if (fatal || byHarness) add(LAST, { kind: "error", fatal, byHarness });
   }
 }
 

@@ -51,8 +51,8 @@ function join(run: DirectRun, matches: readonly Saved[], journal: Reading): void
   for (const fact of factsOfRun(run)) {
     const saved = fact.kind === "response" ? own.get(fact.id) : undefined;
     if (saved && fact.kind === "response") {
-      const { requested, model, exactModel, handover, effort = saved.effort } = fact;
-      Object.assign(saved, { requested, model, exactModel, handover, effort });
+      const { requested, model, exactModel, routedTo, handover, effort = saved.effort } = fact;
+      Object.assign(saved, { requested, model, exactModel, routedTo, handover, effort });
       saved.refused ||= fact.refused;
     } else if (!facts.has(fact.key)) {
       // Saved replies have no times, and stand at 0.

@@ -32,15 +32,15 @@ export function launchEntry(session: string, at: number, model: string): WireEnt
 }
 
 /** A gateway may leave the requested name in the body, and say in a header who answered. */
-function servedModel({ requested }: WireRequest, headers: Json, { model }: WireReply): string | undefined {
+function routedTo({ requested }: WireRequest, headers: Json, { model }: WireReply): string | undefined {
   const [asked, named] = [canonicalModel(requested), canonicalModel(model)];
-  if (!asked || (named && !mayServe(asked, named))) return model;
+  if (!asked || (named && !mayServe(asked, named))) return undefined;
   if (Number(headers["x-litellm-attempted-fallbacks"]) > 0) {
     const group = canonicalModel(headers["x-litellm-model-group"]);
     return group && !mayServe(asked, group) ? group : UNNAMED_FALLBACK;
   }
   const routed = canonicalModel(headers["ngrok-aig-model"]);
-  return routed && !mayServe(asked, routed) ? routed : model;
+  return routed && !mayServe(asked, routed) ? routed : undefined;
 }
 
 export function exchangeEntry(request: WireRequest, head: ResponseHead, reply: WireReply): WireEntry {
@@ -56,6 +56,6 @@ export function exchangeEntry(request: WireRequest, head: ResponseHead, reply: W
     requestId: name(headers["request-id"] ?? headers["x-request-id"]),
     status,
     // An error status says all there is to say, unless its body holds a refusal.
-    reply: status < 300 || reply.refused ? { ...reply, model: servedModel(request, headers, reply) } : undefined,
+    reply: status < 300 || reply.refused ? { ...reply, routedTo: routedTo(request, headers, reply) } : undefined,
   };
 }

@@ -105,6 +105,7 @@ export function readResponse(entry: Json, id: string, role: ResponseInfo["role"]
     requestId: name(entry.requestId),
     requested: canonicalModel(entry.requested),
     ...authorOf(reply.model, snapshotOf(entry.requested)),
+    routedTo: canonicalModel(reply.routedTo),
     effort: name(reply.effort ?? entry.effort),
     stop: isBroken ? undefined : name(reply.stop),
     handover: to ? { from: canonicalModel(handover.from), to } : undefined,
@@ -152,7 +153,7 @@ function addLoneExchange(entry: Json, role: ResponseInfo["role"], row: Row): voi
 
 function addCalls(reply: Json, response: ResponseInfo, row: Row, state?: IdState): void {
   if (response.role !== "turn") return;
-  const model = response.handover?.to ?? response.model;
+  const model = response.handover?.to ?? response.routedTo ?? response.model;
   const { thread, at = 0, line } = row.origin;
   for (const [index, call] of objects(reply.calls).entries()) {
     const given = name(call.id);

@@ -114,7 +114,7 @@ function toRun(id: string, source: SessionFacts, reported: ReportedSession, expe
     unusableBecause,
     refusalCategory: refused ? categoryOf(session.main.facts.filter((fact) => !fact.inherited)) : null,
     switchCause: ownSwitches(session.main).find(isAutomatic)?.cause ?? null,
-    exactModel: last?.handover?.to ?? last?.exactModel ?? last?.model ?? null,
+    exactModel: last?.handover?.to ?? last?.routedTo ?? last?.exactModel ?? last?.model ?? null,
     effort: unique(settings.map(({ value }) => value)).join(" ") || (last?.effort ?? null),
     stopReason: stopReasonOf(session),
     unfinished,

@@ -129,6 +129,8 @@ export interface ResponseInfo {
   model?: string;
   /** That model as the server spelled it, where that is not its id. */
   exactModel?: string;
+  /** The other model that a gateway's headers name, whatever the response does. */
+  routedTo?: string;
   /** The server handed the request to another model. */
   handover?: { from?: string; to: string };
   /** Characters of text, and how many of them came before the handover. */

@@ -68,7 +68,7 @@ export function momentOf({ cause, anchor, facts }: ModelSwitch): Fact {
 }
 
 export function servedBy(response: FactOf<"response">): string | undefined {
-  return response.handover?.to ?? response.model;
+  return response.handover?.to ?? response.routedTo ?? response.model;
 }
 
 /** Responses aside, whose models show a switch only beside each other. */

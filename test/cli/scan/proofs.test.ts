@@ -85,7 +85,7 @@ test.for([
 });
 
 test.for([
-  ["AgentSafetyRefusalError", ["refused", "harness-error"]],
+  ["AgentSafetyRefusalError", ["refused"]],
   ["AnErrorOfNextYear", ["no-answer", "harness-error"]],
   ["VerifierTimeoutError", ["harness-error"]],
 ])("a Harbor trial with an %s is not usable", async ([exception_type, why], { box }) => {
@@ -203,6 +203,12 @@ test.for(["stream-json", "a Messages reply", "an Inspect log"])(
     expect([report.exitCode, report.runs.length, report.unsaved.length]).toEqual([3, 1, 2]);
   },
 );
+
+test("a gateway's word in the journal beats the name in the client's own output", async ({ box }) => {
+  const journal = [exchange(1, FABLE, { session: "session-1", class: "turn" }, { routedTo: OPUS })];
+  const report = await scanFiles(box, { "run.jsonl": events(1, FABLE), "wire.jsonl": journal });
+  expect(report).toMatchObject({ exitCode: 1, runs: [{ verdict: "substituted", exactModel: OPUS }] });
+});
 
 test("refusals that a harness did not keep count against the limit", async ({ box }) => {
   const journal = [exchange(0, FABLE, {}, { refused: true }), exchange(1, FABLE)];
