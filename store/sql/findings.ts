@@ -2,7 +2,7 @@
 
 import { KINDS } from "../../probes/detectors/list.ts";
 import { type Alert, compareSeverity, type Finding } from "../../probes/finding.ts";
-import { compareText } from "../../probes/util/text.ts";
+import { compareText, digest } from "../../probes/util/text.ts";
 import { addAlert } from "./alerts.ts";
 import type { Store } from "./store.ts";
 
@@ -45,6 +45,14 @@ function takeMoved(lapsed: Map<string, Stored>, finding: Finding): Stored | unde
   return moved;
 }
 
+/** A finding that has moved to another session may have taken this one's id along. */
+function freeId(store: Store, finding: Finding, lapsed: ReadonlyMap<string, Stored>): string {
+  const { id, at } = finding;
+  const sql = "SELECT key FROM finding_rows INDEXED BY moved_findings WHERE key != body ->> 'id' AND body ->> 'id' = ?";
+  const isTaken = store.column(sql, id).length > 0 || [...lapsed.values()].some((row) => row.finding.id === id);
+  return isTaken ? freeId(store, { ...finding, id: digest(`${id} ${at}`) }, lapsed) : id;
+}
+
 const IN_THREAD =
   "FROM finding_rows INDEXED BY findings_by_thread WHERE session = ? AND coalesce(body ->> 'agentId', '') = ?";
 
@@ -85,7 +93,7 @@ export function saveFindings(store: Store, sessions: readonly SessionFindings[],
   for (const { session, context, quiet, results } of sessions) {
     for (const { finding: fresh, isNews } of results) {
       const before = stored.get(fresh.id) ?? takeMoved(lapsed, fresh);
-      const finding = { ...fresh, id: before?.finding.id ?? fresh.id };
+      const finding = { ...fresh, id: before?.finding.id ?? freeId(store, fresh, lapsed) };
       const body = JSON.stringify(finding);
       if (body === before?.body) continue;
       const wasAnnounced = before?.announced === 1;

@@ -370,6 +370,10 @@ const GAPS = `
 ALTER TABLE session_rows ADD COLUMN gap TEXT;
 `;
 
+const MOVED_FINDINGS = `
+CREATE INDEX moved_findings ON finding_rows (body ->> 'id') WHERE key != body ->> 'id';
+`;
+
 export const MIGRATIONS: readonly Migration[] = [
   FIRST_SCHEMA,
   PARTIAL_EVALUATION,
@@ -379,5 +383,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ACKNOWLEDGED_FINDINGS,
   SETTINGS_AND_BUDGET,
   CALL_REASONS,
-  ACKNOWLEDGEMENTS + GAPS,
+  ACKNOWLEDGEMENTS + GAPS + MOVED_FINDINGS,
 ];

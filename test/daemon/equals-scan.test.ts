@@ -159,5 +159,12 @@ test("the same holds when a fork copies the history, whichever of the two is rea
       steps,
     );
   });
-  await fc.assert(property, { seed: 3, numRuns: RUNS });
+  const flapping = "overload turn overload turn overload restriction".split(" ").map((name) => [name, 0]);
+  const forkInBetween = [
+    [0, 1880],
+    [0, 0],
+    [1300471974, 2273],
+    [0, 2452],
+  ].map(([file, bytes]) => ({ kind: bytes ? "append" : "line", file, bytes }));
+  await fc.assert(property, { seed: 3, numRuns: RUNS, examples: [[flapping, "0", forkInBetween]] });
 }, 600_000);
