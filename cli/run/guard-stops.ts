@@ -5,9 +5,8 @@ import { isStandInSession } from "../../probes/journals/wire-journal.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { unique } from "../../probes/util/collections.ts";
 import { readSessions } from "../scan/read-sessions.ts";
+import { SESSION_ID } from "../scan/replay-files.ts";
 import { sessionFiles } from "../session-files.ts";
-
-const SESSION_ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 
 export interface Watched {
   /** The sessions that sent a request. */

@@ -34,6 +34,11 @@ function outline(response: Response): string {
   return response.refused ? "refused" : `${isSwap(response) ? response.requested : ""} ${author}`;
 }
 
+/** Such as `msg` or `chatcmpl`. */
+function kindOfId(id: string): string {
+  return id.replace(/[_-].*/s, "");
+}
+
 /** Puts all of a run's replies into the session of the last one that was saved. */
 function join(run: DirectRun, matches: readonly Saved[], journal: Reading): void {
   const { response: last, reading: holder } = matches.at(-1) as Saved;
@@ -92,8 +97,11 @@ export function applyJournals(readings: readonly Reading[]): void {
       : (savedById.get(seen.id) ?? []).filter(({ response }) => agrees(response, seen));
   const matched = runs.map((it) => ({ ...it, matches: it.run.responses.flatMap(matchesOf) }));
   const joined = new Set(matched.flatMap(({ matches }) => matches));
+  // An id of the server's own kind that the proxy never saw is another job's reply.
+  const kindsSeen = new Set(Object.keys(timesSeen).map(kindOfId));
+  const mayBeSeen = ({ response: { id } }: Saved): boolean => id in timesSeen || !kindsSeen.has(kindOfId(id));
   const unjoined = groupBy(
-    saved.filter((it) => !joined.has(it)),
+    saved.filter((it) => !joined.has(it) && mayBeSeen(it)),
     ({ response }) => outline(response),
   );
   for (const { run, reading, facts, matches } of matched) {

@@ -22,7 +22,7 @@ export interface Replay {
   untraced: string[];
 }
 
-const SESSION_ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
+export const SESSION_ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 
 async function readCommands(files: readonly Input[]): Promise<Map<string, PastCommand>> {
   const commands = new Map<string, PastCommand>();

@@ -6,6 +6,7 @@ import { addUnknownRecord } from "../clients/unknown-records.ts";
 import type { Row } from "../jsonl/row.ts";
 import type { CallDescription, FallbackCause, ResponseInfo, UsagePart } from "../session/facts.ts";
 import { callIdIn, type IdState, isGloballyUnique, numberCall, responseIdOf } from "../session/ids.ts";
+import { servedBy } from "../session/model-history.ts";
 import { own } from "../util/collections.ts";
 import { amount, flag, type Json, name, names, object, objects } from "../util/json.ts";
 import { type GapEvent, readCallDescription } from "./journal.ts";
@@ -153,7 +154,7 @@ function addLoneExchange(entry: Json, role: ResponseInfo["role"], row: Row): voi
 
 function addCalls(reply: Json, response: ResponseInfo, row: Row, state?: IdState): void {
   if (response.role !== "turn") return;
-  const model = response.handover?.to ?? response.routedTo ?? response.model;
+  const model = servedBy(response);
   const { thread, at = 0, line } = row.origin;
   for (const [index, call] of objects(reply.calls).entries()) {
     const given = name(call.id);

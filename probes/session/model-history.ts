@@ -1,7 +1,7 @@
 /** A thread's switches from model to model. follow-models.ts finds them. */
 
 import { mayServe } from "../clients/models.ts";
-import { type Cause, type Fact, type FactOf, factsOfKind } from "./facts.ts";
+import { type Cause, type Fact, type FactOf, factsOfKind, type ResponseInfo } from "./facts.ts";
 import { wasSeenLive } from "./ownership.ts";
 
 export interface ModelSwitch {
@@ -67,7 +67,7 @@ export function momentOf({ cause, anchor, facts }: ModelSwitch): Fact {
   return (cause === "manual" && command) || anchor;
 }
 
-export function servedBy(response: FactOf<"response">): string | undefined {
+export function servedBy(response: ResponseInfo): string | undefined {
   return response.handover?.to ?? response.routedTo ?? response.model;
 }
 

@@ -210,6 +210,14 @@ test("a gateway's word in the journal beats the name in the client's own output"
   expect(report).toMatchObject({ exitCode: 1, runs: [{ verdict: "substituted", exactModel: OPUS }] });
 });
 
+test.for([
+  ["an earlier job's reply", message(7, FABLE), 3],
+  ["a reply that a library gave an id of its own", completion(7, FABLE), 0],
+])("with a call that no file has by its id, the journal beside %s exits %i", async ([, saved, exitCode], { box }) => {
+  const report = await scanFiles(box, { "run.json": saved, "wire.jsonl": [exchange(1, FABLE)] }, EXPECT);
+  expect([report.exitCode, report.runs.length]).toEqual([exitCode, 1]);
+});
+
 test("refusals that a harness did not keep count against the limit", async ({ box }) => {
   const journal = [exchange(0, FABLE, {}, { refused: true }), exchange(1, FABLE)];
   const options = { maxRefusalRate: 0.1, allowRefusals: true };
