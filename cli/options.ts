@@ -3,6 +3,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { GUARD_NAMES } from "../probes/guard/list.ts";
 import { own } from "../probes/util/collections.ts";
+import { inWords } from "../probes/util/text.ts";
 
 export function wholeNumber(most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -83,7 +84,7 @@ export function csvOption(rows: string): Option {
 }
 
 export function guardOption(description: string): Option {
-  return new Option("--guard <rule>", `${description}: ${GUARD_NAMES.join(" or ")} (repeatable)`).argParser(
+  return new Option("--guard <rule>", `${description}: ${inWords(GUARD_NAMES, "or")} (repeatable)`).argParser(
     listOf(GUARD_NAMES),
   );
 }

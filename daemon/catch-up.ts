@@ -32,7 +32,9 @@ export function catchUp(paths: Paths, settings: Settings, onProgress: (backlog: 
       }
     };
     read(rootsOf(paths, [...(settings.watch ?? []), ...knownRoots(store)]));
-    if (ingest.isIdle && journalKilledClients(store, paths)) read([paths.journals]);
+    const hasKilled = ingest.isIdle && journalKilledClients(store, paths);
+    ingest.checkLogs(Date.now());
+    read(hasKilled ? [paths.journals] : []);
   } finally {
     store.close();
   }

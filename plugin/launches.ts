@@ -1,6 +1,7 @@
 /** What the plugin reads from the disk before it judges a launch. */
 
-import { definitionFolders, parseAgentDefinition } from "../probes/clients/claude-code/agent-definition.ts";
+import { definitionFolders } from "../probes/clients/agent-definition.ts";
+import { claudeDefinitions as format } from "../probes/clients/claude-code/agent-definition.ts";
 import type { Host } from "./host.ts";
 import type { Recorder } from "./recorder.ts";
 
@@ -20,9 +21,11 @@ export async function readDefinedModel(
   { setup }: Recorder,
   type: string | undefined,
 ): Promise<string | undefined> {
-  for (const folder of type ? definitionFolders(await host.folder(), setup.clientFolder) : []) {
+  for (const folder of type
+    ? definitionFolders({ format, project: await host.folder(), clientFolder: setup.clientFolder })
+    : []) {
     const sources = (await markdownIn(host, folder)).map((file) => host.read(file).catch(() => ""));
-    for (const definition of (await Promise.all(sources)).map(parseAgentDefinition))
+    for (const definition of (await Promise.all(sources)).map((source) => format.parse(source, "")))
       if (typeof definition !== "string" && definition.name === type) return definition.model;
   }
   return undefined;

@@ -83,6 +83,6 @@ export function isAccepted(settings: ProbeSettings, from: string, to: string): b
 /** A list that names only another vendor's models does not apply to the client. */
 export function isAllowedForAgents({ settings, client }: Session, model: string): boolean {
   const vendor = findClient(client)?.vendor;
-  const listed = settings.allowedAgentModels?.filter((name) => (vendorOf(name) ?? vendor) === vendor) ?? [];
+  const listed = settings.allowedAgentModels?.filter((name) => !vendor || (vendorOf(name) ?? vendor) === vendor) ?? [];
   return listed.length === 0 || listed.some((name) => mayServe(name, model));
 }

@@ -45,7 +45,10 @@ test.for(Object.entries(MAY_IMPORT))("%s imports only %j", ([folder, allowed]) =
 
 test("probes use no files, network, clock or logging", () => {
   expect(
-    offences("probes", (name) => !/^(\.\/.*|node:(crypto|buffer)|acorn|unbash|eventsource-parser)$/.test(name)),
+    offences(
+      "probes",
+      (name) => !/^(\.\/.*|node:(crypto|buffer)|acorn|unbash|smol-toml|eventsource-parser)$/.test(name),
+    ),
   ).toEqual([]);
   const impure = /Date\.now|new Date\(\)|performance\.|console\.|process\.(env|std)/;
   expect(sourcesIn("probes").filter((file) => impure.test(readFileSync(join(REPOSITORY, file), "utf8")))).toEqual([]);

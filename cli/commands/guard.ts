@@ -38,7 +38,7 @@ async function guardReplay(given: string[], options: { guard?: string[]; json?: 
   const usual = [
     ...transcriptRoots(
       paths,
-      CLIENTS.filter((client) => client.hasHooks),
+      CLIENTS.filter((client) => client.canReplay),
     ),
     paths.journals,
   ];

@@ -2,9 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { LogEntry } from "../../probes/clients/client-log.ts";
 import { isUnfinishedWrite } from "../../probes/journals/journal.ts";
 import { codeOf, reasonOf, UserError } from "../../probes/util/errors.ts";
 import { identityOf, isToolOutputFolder, type WalkOptions, walkTree } from "../../store/files/walk.ts";
+import { attachLogs } from "./logs.ts";
 
 export const STDIN = "-";
 
@@ -15,6 +17,8 @@ export interface Input {
   named: boolean;
   /** As opposed to a pipe. */
   isFile: boolean;
+  /** What the client's own log says of this transcript. */
+  log?: { path: string; entries: LogEntry[] };
 }
 
 export interface Inputs {
@@ -67,5 +71,6 @@ export function findInputs(paths: readonly string[]): Inputs {
     const agents = join(dirname(path), basename(path, ".jsonl"), "subagents");
     if (path.endsWith(".jsonl") && existsSync(agents)) visit(agents, false);
   }
+  attachLogs(inputs);
   return inputs;
 }

@@ -14,6 +14,7 @@ import { type Chunks, readChunks, readRange } from "../../store/files/bytes.ts";
 import { peek, toUtf8, unwrapperOf } from "../../store/files/to-utf8.ts";
 import { archiveKind, HEAD_BYTES, type Member, TooLarge, tarMembers, UnpackLimit, zipMembers } from "./archives.ts";
 import { type Input, isPassedOver, STDIN } from "./find-inputs.ts";
+import { addLogged } from "./logs.ts";
 
 export interface ReadOptions extends DecodeOptions {
   hash: boolean;
@@ -174,6 +175,7 @@ export async function readInput(
     closeSync(fd);
     Object.assign(reading, { modifiedAt: after.mtimeMs, grew: after.size !== input.bytes });
   }
+  addLogged(input, reading.facts);
   const wasReadInPart = input.isFile && reading.bytes < input.bytes;
   if (hash) reading.sha256 = wasReadInPart ? await sha256Of(input.path) : hash.digest("hex");
   if (wasReadInPart) reading.bytes = input.bytes;

@@ -55,7 +55,7 @@ export async function replayFiles(inputs: Inputs, options: Omit<ReplayOptions, "
     const read = await readSessions(files, options.settings);
     unread.push(...read.unread);
     const commands = await readCommands(files);
-    for (const { session, report } of read.sessions.filter((it) => findClient(it.session.client)?.hasHooks)) {
+    for (const { session, report } of read.sessions.filter((it) => findClient(it.session.client)?.canReplay)) {
       sessions.add(session.id);
       if (report.callsLowerBound?.includes("withdrawn")) untraced.add(session.id);
       for (const id of session.calls.keys()) calls.add(id);

@@ -8,7 +8,7 @@ import { ratesByModel, ratesOf, tally, tallyBy } from "../../probes/reports/tall
 import { DEFAULT_PROBE_SETTINGS, type ProbeSettings } from "../../probes/settings.ts";
 import { sumOf, unique } from "../../probes/util/collections.ts";
 import { UserError } from "../../probes/util/errors.ts";
-import { compareText } from "../../probes/util/text.ts";
+import { compareText, inWords } from "../../probes/util/text.ts";
 import { VERSION } from "../../probes/version.ts";
 import { auditAll } from "./audit-all.ts";
 import { blind } from "./blind.ts";
@@ -127,7 +127,10 @@ export async function scan(where: string | readonly string[], options: ScanOptio
   const sessions = [...audits.flatMap((audit) => audit.sessions), ...lost.map(({ report }) => report)];
   if (sessions.length === 0 && coverage.problems.length === 0 && !study)
     throw new UserError(
-      `Found no ${CLIENTS.map(({ name }) => name).join(" or ")} runs in ${paths.join(", ")}. ${FORMATS_READ}`,
+      `Found no ${inWords(
+        CLIENTS.map(({ name }) => name),
+        "or",
+      )} runs in ${paths.join(", ")}. ${FORMATS_READ}`,
     );
   sessions.sort((a, b) => compareText(a.files[0] ?? "", b.files[0] ?? "") || compareText(a.id, b.id));
   const { saved, unsaved } = findUnsaved(

@@ -8,7 +8,7 @@ import { compareVersions } from "../../probes/clients/versions.ts";
 import { unique } from "../../probes/util/collections.ts";
 import { names, object } from "../../probes/util/json.ts";
 import { ancestorsOf } from "../../probes/util/paths.ts";
-import { plural } from "../../probes/util/text.ts";
+import { inWords, plural } from "../../probes/util/text.ts";
 import type { Paths } from "../../store/paths.ts";
 import { type CheckResult, fail, ok, warn } from "./check.ts";
 import { installedHooks } from "./client-settings.ts";
@@ -132,7 +132,10 @@ export function checkVersions(versions: Map<Client, string | undefined>): CheckR
     const remark = isNewer ? ` is newer than any tested (${newestTested})` : "";
     return version ? [{ isNewer, words: `${name} ${version}${remark}` }] : [];
   });
-  const programs = [...versions.keys()].map(({ program }) => program).join(" or ");
+  const programs = inWords(
+    [...versions.keys()].map(({ program }) => program),
+    "or",
+  );
   if (found.length === 0)
     return warn("no client found", `Put ${programs} on the PATH, so that its version can be checked.`);
   const detail = found.map(({ words }) => words).join(", ");

@@ -60,7 +60,7 @@ export async function examine(paths: Paths, folder: string): Promise<Check[]> {
         Number(readOrEmpty("/proc/sys/fs/inotify/max_user_watches")),
       ),
     clients: () => checkVersions(versions),
-    agents: () => checkAgentDefinitions(folder, paths.folders(claudeCode)[0]),
+    agents: () => checkAgentDefinitions(folder, paths),
     formats: () => checkFormats(paths.state),
     switchModelsOnFlag: () => checkSwitching(paths, folder),
   };

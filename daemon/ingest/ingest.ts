@@ -6,6 +6,7 @@ import { codeOf, reasonOf } from "../../probes/util/errors.ts";
 import { decodeOptions } from "../../store/files/decode-options.ts";
 import type { Locate } from "../../store/files/locate-sessions.ts";
 import { type FoundFile, walk } from "../../store/files/walk.ts";
+import { logOf } from "../../store/sql/client-log.ts";
 import { StoredFacts } from "../../store/sql/facts.ts";
 import {
   addProblems,
@@ -22,6 +23,7 @@ import {
 import { savePrunedFile } from "../../store/sql/prune.ts";
 import {
   addSessionFile,
+  findSessionId,
   markOutdated,
   nextOutdated,
   Staleness,
@@ -29,6 +31,7 @@ import {
   touchSession,
 } from "../../store/sql/session-updates.ts";
 import type { Store } from "../../store/sql/store.ts";
+import { ClientLogs } from "./client-logs.ts";
 import { FactWriter } from "./fact-writer.ts";
 import { inRootSession, linkSessions } from "./lineage.ts";
 import { OldNews } from "./old-news.ts";
@@ -82,6 +85,7 @@ export class Ingest {
   private hasOutdatedSessions = true;
   private readonly reader: FileReader;
   private readonly oldNews: OldNews;
+  private readonly logs: ClientLogs;
 
   constructor(
     private readonly store: Store,
@@ -91,6 +95,8 @@ export class Ingest {
     this.reader = new FileReader(decodeOptions(settings));
     this.oldNews = new OldNews(store);
     this.signatures = signaturesFor(store, this.reader.stamp);
+    this.logs = new ClientLogs(store);
+    for (const [path, signature] of this.signatures) this.logs.noteTranscript(path, signature);
   }
 
   get backlog(): number {
@@ -127,6 +133,13 @@ export class Ingest {
   /** Every folder has been swept, and all that was found has been read. */
   noteCaughtUp(now: number): void {
     this.oldNews.noteCaughtUp(now);
+  }
+
+  /** Queues the transcripts of which a client's log may have news. Returns the logs that have become unreadable. */
+  checkLogs(now: number): FileProblem[] {
+    const { due, problems } = this.backlog === 0 ? this.logs.check(now) : { due: [], problems: [] };
+    for (const path of due) this.queue.add(path, "behind", 0);
+    return problems;
   }
 
   /** A sweep came by the file. */
@@ -171,6 +184,7 @@ export class Ingest {
     const live = progress.map(({ path }) => path).filter((path) => this.changedSinceStart.has(path));
     for (const done of progress) this.dequeue(done, priority);
     this.hasOutdatedSessions = nextOutdated(store) !== undefined;
+    if (this.backlog === 0) this.logs.noteCaughtUp();
     return { ...updater.result, problems, live };
   }
 
@@ -198,7 +212,10 @@ export class Ingest {
 
   private dequeue({ path, signature, atEnd, sessions }: Progress, priority: Priority): void {
     if (signature === null) this.signatures.delete(path);
-    else this.signatures.set(path, signature);
+    else {
+      this.signatures.set(path, signature);
+      this.logs.noteTranscript(path, signature);
+    }
     if (atEnd) {
       this.halfRead.delete(path);
       this.queue.delete(path);
@@ -236,13 +253,23 @@ export class Ingest {
     const file = saveFile(store, path, piece.record);
     clearProblems(store, file, piece.restarted);
     report(file, piece.parseErrors);
-    const sessions = this.write(piece, file, transaction);
+    const sessions = [...this.write(piece, file, transaction), ...this.addLogged(path, piece, transaction)];
     return {
       path,
       signature,
       atEnd: signature !== null,
       sessions: sessions.length > 0 ? sessions : (this.halfRead.get(path) ?? []),
     };
+  }
+
+  /** Returns the id of the session, if the client's log says anything of it. */
+  private addLogged(path: string, { facts, session: name, rereads }: FilePiece, { stored }: Transaction): number[] {
+    const session = name && logOf(path) ? findSessionId(this.store, inRootSession(stored, name, [])[0]) : undefined;
+    if (session === undefined) return [];
+    const earliest = facts.find(({ kind }) => kind === "response")?.order ?? Infinity;
+    const logged = this.logs.lookUp(path, session, earliest, stored);
+    new FactWriter(stored, rereads ? Staleness.quiet : Staleness.news, this.settings).addAll(session, logged);
+    return logged.length > 0 ? [session] : [];
   }
 
   /** Returns the ids of the sessions that the facts belong to. */

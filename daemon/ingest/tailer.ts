@@ -3,11 +3,13 @@
 import type { Logger } from "pino";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import type { Locate } from "../../store/files/locate-sessions.ts";
+import type { FileProblem } from "../../store/sql/files.ts";
 import { explainStoreError, isCorruption, isStoreError, type Store } from "../../store/sql/store.ts";
 import { ChangeDetector } from "./change-detector.ts";
 import { Ingest } from "./ingest.ts";
 
 const RETRY_MS = 1000;
+const LOG_CHECK_MS = 500;
 const PROBLEMS_LOGGED_AT_ONCE = 20;
 
 export interface TailerOptions {
@@ -46,6 +48,9 @@ export class Tailer {
   private watching = false;
   private stopped = false;
   private grewAt = -Infinity;
+  private readonly logCheck = setInterval(() => {
+    if (this.watching) this.attempt(() => this.logProblems(this.ingest.checkLogs(Date.now())));
+  }, LOG_CHECK_MS);
 
   constructor(private readonly options: TailerOptions) {
     this.ingest = new Ingest(options.store, options.settings, options.locate);
@@ -96,6 +101,7 @@ export class Tailer {
 
   async stop(): Promise<void> {
     this.stopped = true;
+    clearInterval(this.logCheck);
     this.cancel?.();
     await this.changeDetector.stop();
   }
@@ -127,6 +133,11 @@ export class Tailer {
     if (hasWork || this.storeTrouble) this.schedule();
   }
 
+  private logProblems(problems: readonly FileProblem[]): void {
+    for (const { file, line, reason } of problems.slice(0, PROBLEMS_LOGGED_AT_ONCE))
+      this.options.log.warn({ file, line }, `${file}${line ? `:${line}` : ""}: ${reason}`);
+  }
+
   private round(): void {
     const { log, onCommit } = this.options;
     const { alerts, failures, problems, live } = this.ingest.round(Date.now());
@@ -137,8 +148,7 @@ export class Tailer {
     onCommit(alerts + Number(recovered));
     if (live.length > 0) this.grewAt = performance.now();
     for (const path of live) this.changeDetector.poll(path);
-    for (const { file, line, reason } of problems.slice(0, PROBLEMS_LOGGED_AT_ONCE))
-      log.warn({ file, line }, `${file}${line ? `:${line}` : ""}: ${reason}`);
+    this.logProblems(problems);
     for (const { session, error } of failures) {
       log.error(
         { err: error },

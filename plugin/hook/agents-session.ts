@@ -1,5 +1,6 @@
 /** What a command hook reads of a session's agents. It takes the whole journal, so it is only for a launch. */
 
+import { claudeDefinitions } from "../../probes/clients/claude-code/agent-definition.ts";
 import type { HookInput } from "../../probes/clients/claude-code/hooks.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
 import { agentMeta, transcript } from "../../probes/clients/claude-code/transcript.ts";
@@ -15,7 +16,8 @@ import { findPaths } from "../../store/paths.ts";
 import { SessionReader } from "./session-reader.ts";
 
 export function readDefinedModel({ agentType, cwd }: HookInput): string | undefined {
-  return agentType && definitionReader(findPaths().folders(claudeCode)[0])(agentType, cwd, Infinity);
+  const definedModel = definitionReader(findPaths().folders(claudeCode)[0]);
+  return agentType && definedModel({ format: claudeDefinitions, type: agentType, project: cwd }, Infinity);
 }
 
 /** The launch is already in the journal. */

@@ -5,13 +5,14 @@ import { commitsMadeBy, filesWrittenBy } from "../commands/changes.ts";
 import { type Classification, classify } from "../commands/classify.ts";
 import { commandLabel, decisiveStep } from "../commands/label.ts";
 import { BY_SETTINGS, type ExtraRule, extraToolEffect, strictest } from "../commands/rule-table.ts";
+import { shellCommand } from "../commands/shell.ts";
 import type { CallDescription, Effect } from "../session/facts.ts";
 import { describeTask } from "../session/task.ts";
 import { unique } from "../util/collections.ts";
-import { flag, isObject, type Json } from "../util/json.ts";
+import { flag, isObject, type Json, objects, path, text } from "../util/json.ts";
 import { lazyFields, once } from "../util/lazy.ts";
 import { isSecretName } from "../util/secrets.ts";
-import { digest, toLabel } from "../util/text.ts";
+import { digest, LABEL_LENGTH, toLabel } from "../util/text.ts";
 import { canonicalModel } from "./models.ts";
 
 const MAX_INPUT_DEPTH = 20;
@@ -43,7 +44,7 @@ function fingerprint(effect: Effect, tool: string, input: () => string): string 
   return effect === "read" ? "" : digest(`${tool} ${input()}`);
 }
 
-export function toLabels(texts: string[]): string[] | undefined {
+function toLabels(texts: string[]): string[] | undefined {
   return texts.length > 0 ? texts.slice(0, MOST_LABELS).map((text) => toLabel(text)) : undefined;
 }
 
@@ -147,6 +148,25 @@ export function describeTool(
     creates: flag(hasTarget && CREATING_TOOL.test(tool)),
     path: known.path,
   };
+}
+
+/** A model writes a patch as text. A client may keep its changes by path, or as a list. */
+function filesOfPatch(changes: unknown): string[] {
+  if (typeof changes === "string")
+    return [...changes.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm)].map(([, file = ""]) => file);
+  return isObject(changes) ? Object.keys(changes) : objects(changes).flatMap((change) => text(change.path) ?? []);
+}
+
+export function describePatch(tool: string, changes: unknown, rules: readonly ExtraRule[]): CallDescription {
+  const files = filesOfPatch(changes);
+  const description = describeTool(tool, { changes }, { effect: "write", path: path(files[0]) }, rules);
+  return files.length > 1 ? { ...description, writes: toLabels(files) } : description;
+}
+
+export function describePowerShell(tool: string, command: string, rules: readonly ExtraRule[]): CallDescription {
+  const description = describeCommand(tool, shellCommand(["pwsh", "-Command", command]), rules);
+  const isExcerpt = command.length > LABEL_LENGTH && description.label.startsWith("…");
+  return isExcerpt ? description : { ...description, label: toLabel(command) };
 }
 
 export function describeLaunch(tool: string, description: string, prompt: string, model: unknown): CallDescription {

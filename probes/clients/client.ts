@@ -5,6 +5,8 @@ import type { ReplyBuilder } from "../journals/wire-reply.ts";
 import type { WireRequest } from "../journals/wire-request.ts";
 import type { FileContext } from "../jsonl/row.ts";
 import type { Json } from "../util/json.ts";
+import type { DefinitionFormat } from "./agent-definition.ts";
+import type { ClientLog } from "./client-log.ts";
 import type { ModelVendor } from "./models.ts";
 
 export interface Client {
@@ -32,15 +34,17 @@ export interface Client {
   /** Whose models it runs. Another vendor's model is never the one expected of it. */
   vendor?: ModelVendor;
   api?: WireApi;
-  /** It runs swapwatch's hooks, so the guard applies to it. */
-  hasHooks?: boolean;
+  log?: ClientLog;
+  agentDefinitions?: DefinitionFormat;
+  /** `guard replay` can read the text of its commands. */
+  canReplay?: boolean;
   /** The model that an alias stands for in this version, or an older one where that is not known. */
   resolveAlias?(alias: string, version: string | null): string | undefined;
   /** Its files do not tell the operator's pick of a setting from any other change. */
   picksLeaveNoTrace?: boolean;
   /** Whether a main-thread call leaves a row in the transcript as it starts. */
   recordsCallStarts?(version: string | null): boolean;
-  /** What `scan` says of its unverified runs, in place of the general advice. */
+  /** Present when its transcripts name no author: what else would, if anything. */
   unverifiedAdvice?: string;
 }
 

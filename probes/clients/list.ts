@@ -2,9 +2,10 @@ import { type Fact, factsOfKind, isActivity, seenBy } from "../session/facts.ts"
 import { claudeCode } from "./claude-code/index.ts";
 import type { Client } from "./client.ts";
 import { codex } from "./codex/index.ts";
+import { copilot } from "./copilot/index.ts";
 
 /** A record goes to the first format that recognises it. */
-export const CLIENTS: readonly Client[] = [claudeCode, codex];
+export const CLIENTS: readonly Client[] = [claudeCode, codex, copilot];
 
 export const UNKNOWN_CLIENT = "unknown";
 

@@ -63,7 +63,7 @@ export const agentModel: Probe<"agent-model", AgentModelFields> = {
   describe: (finding) => ({
     summary: `Agent${quoted(finding.label)} ${wordModel(finding)}`,
     advice: finding.defined
-      ? "A launch's own model, or CLAUDE_CODE_SUBAGENT_MODEL, overrides the definition: tell the session to name none."
+      ? "A launch's own model, or a setting such as CLAUDE_CODE_SUBAGENT_MODEL, overrides the definition: tell the session to name none."
       : 'Stop it, or add the model to "allowedAgentModels".',
   }),
   summarise: (findings) => ({

@@ -24,6 +24,8 @@ export interface SettingChangeFields {
   /** It came with a model switch, whose cause it has. */
   withSwitch?: boolean;
   bySkill?: boolean;
+  /** An agent started with `to`, and the thread that launched it had `from`. */
+  atLaunch?: boolean;
   /** What the settings expect, where `to` breaks that. */
   expected?: string;
   /** The session had `to` from its first response, and `from` is what was expected. */
@@ -131,7 +133,9 @@ function follow(readings: Reading[], thread: Thread, session: Session): Detectio
     const { reason, ...why } = explain(now, last, chosen, thread, session.main);
     const isLostAtResume = why.cause === "resume" && (direction(setting, previous ?? to, to) ?? 0) < 0;
     const isUnexplained = (why.cause === "unknown" || isLostAtResume) && !why.withSwitch;
-    const isSilent = previous !== undefined && isUnexplained && recordsPicks && goesAgainst(chosen, now);
+    // Nobody picks a setting for one agent, and only the fast one costs more.
+    const isNoPick = now.atLaunch ? to === "fast" : recordsPicks;
+    const isSilent = previous !== undefined && isUnexplained && isNoPick && goesAgainst(chosen, now);
     const expected = isOperators(why.cause) ? undefined : brokenExpectation(now, thread, session);
     if (!why.bySkill && (previous === undefined || !isUnexplained))
       chosen = { value: to, named: reason?.kind === "setting-choice" || (chosen.named && to === chosen.value) };
@@ -147,7 +151,7 @@ function follow(readings: Reading[], thread: Thread, session: Session): Detectio
       agentId: thread.id,
       when: fact,
       evidence: reason ? [fact, reason] : [fact],
-      fields: { setting, from, to, ...why, expected, atStart: flag(previous === undefined) },
+      fields: { setting, from, to, ...why, expected, atLaunch: now.atLaunch, atStart: flag(previous === undefined) },
     });
   }
   return detections;
@@ -163,8 +167,9 @@ function wordChange({ setting, from, to, atStart }: SettingChangeFields): string
   return `The ${setting} ${moved === undefined ? "changed" : moved < 0 ? "fell" : "rose"} from ${from} to ${to}`;
 }
 
-function wordCause({ cause, withSwitch, bySkill, atStart }: SettingChangeFields): string {
+function wordCause({ cause, withSwitch, bySkill, atStart, atLaunch }: SettingChangeFields): string {
   if (atStart) return "";
+  if (atLaunch) return " at its launch, unlike in the thread that launched it";
   if (withSwitch) return " with the model switch";
   if (cause === "manual") return bySkill ? " for a skill" : ", chosen by the operator";
   if (cause === "restored") return ", back to what it was";
@@ -191,7 +196,7 @@ export const settingChange: Probe<"setting-change", SettingChangeFields> = {
   kind: "setting-change",
   version: 2,
   about: "models",
-  publicFields: ["setting", "from", "to", "cause", "withSwitch", "bySkill", "expected", "atStart"],
+  publicFields: ["setting", "from", "to", "cause", "withSwitch", "bySkill", "expected", "atStart", "atLaunch"],
   detect: (session) =>
     [...session.threads.values()].flatMap((thread) =>
       [...groupBy(readingsOf(thread), ({ setting }) => setting).values()].flatMap((own) =>

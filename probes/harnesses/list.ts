@@ -26,7 +26,9 @@ export const HARNESS_FORMATS: readonly HarnessFormat[] = [
 ];
 
 export const FORMATS_READ = `These formats are read, also inside other JSON, a zip or a tar: ${[
-  ...CLIENTS.map(({ name }) => `${name}'s transcripts and JSON output`),
+  ...CLIENTS.map(
+    ({ name, formats }) => `${name}'s transcripts${formats.some((it) => it.headless) ? " and JSON output" : ""}`,
+  ),
   "swapwatch's journals",
   ...HARNESS_FORMATS.map(({ name }) => name),
 ].join(", ")}.`;

@@ -1,5 +1,6 @@
 /** Bytes of one file in, facts out. Formats are told apart by the content of each record. */
 
+import type { DefinedModel } from "../clients/agent-definition.ts";
 import type { Format } from "../clients/client.ts";
 import { CLIENTS } from "../clients/list.ts";
 import type { ExtraRule } from "../commands/rule-table.ts";
@@ -11,7 +12,7 @@ import { type Json, name, time } from "../util/json.ts";
 import type { Position, Reread } from "./line-splitter.ts";
 import type { ParseOptions } from "./record-parser.ts";
 import { type ParseError, RecordReader } from "./record-reader.ts";
-import { type DecodeListener, type DefinedModel, type FileContext, Row, type SharedState } from "./row.ts";
+import { type DecodeListener, type FileContext, Row, type SharedState } from "./row.ts";
 
 /** Raise it when a decoder learns a new kind of fact: the daemon then reads every file again, without alerts. */
 export const DECODER_VERSION = 4;

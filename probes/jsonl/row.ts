@@ -1,3 +1,4 @@
+import type { DefinedLaunch, DefinedModel } from "../clients/agent-definition.ts";
 import type { ExtraRule } from "../commands/rule-table.ts";
 import type { Fact, FactInfo, Source } from "../session/facts.ts";
 import type { ParseError } from "./record-reader.ts";
@@ -17,9 +18,6 @@ export interface SharedState {
   /** Headless output is in the middle of a turn. */
   turnOpen?: boolean;
 }
-
-/** The model that the definition of a type of agent named, in a project and at a time. */
-export type DefinedModel = (type: string, project: string | undefined, at: number) => string | undefined;
 
 export interface FileContext {
   definedModel?: DefinedModel;
@@ -50,8 +48,9 @@ export class Row {
     return this.context.rules;
   }
 
-  definedModel(type: string | undefined, project: string | undefined): string | undefined {
-    return type && this.origin.at ? this.context.definedModel?.(type, project, this.origin.at) : undefined;
+  definedModel({ type, ...launch }: Omit<DefinedLaunch, "type"> & { type?: string }): string | undefined {
+    const { definedModel, file } = this.context;
+    return type && this.origin.at ? definedModel?.({ ...launch, type }, this.origin.at, file) : undefined;
   }
 
   /** Names the record where it has no id of its own. */

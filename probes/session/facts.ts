@@ -2,7 +2,7 @@
 
 import { compareText } from "../util/text.ts";
 
-export type Source = "transcript" | "output" | "hook" | "wire";
+export type Source = "transcript" | "output" | "hook" | "wire" | "log";
 
 export interface Evidence {
   source: Source;
@@ -229,6 +229,8 @@ export interface SettingInfo {
   /** The model that has this value, where no response names it. */
   model?: string;
   bySkill?: boolean;
+  /** An agent started with it, so it is no later pick of the operator's. */
+  atLaunch?: boolean;
 }
 
 /** The operator set it with a command. With no value, as in "auto", any fits. */
@@ -241,6 +243,8 @@ export interface SettingChoiceInfo {
 export interface PlanInfo {
   kind: "plan";
   entered: boolean;
+  /** The model that the change of mode brings, where the client says. */
+  model?: string;
 }
 
 /** The client's process ended or started again. */

@@ -15,7 +15,7 @@ import {
   type UsagePart,
 } from "./facts.ts";
 
-const TRUST: Record<Source, number> = { transcript: 0, output: 1, wire: 2, hook: 3 };
+const TRUST: Record<Source, number> = { transcript: 0, output: 1, wire: 2, hook: 3, log: 4 };
 const RANKS_PER_SOURCE = 1_000_000;
 
 /** Lower is better: the more trusted source, and within a source the later reading. */

@@ -35,6 +35,7 @@ export function leadsTo({ mentioned }: FactOf<"fallback">, model: string): boole
 
 /** opusplan plans on Opus and works on Sonnet. */
 function isPlanSwitch(plan: FactOf<"plan">, from: string, to: string): boolean {
+  if (plan.model) return mayServe(plan.model, to);
   const [planning, working] = plan.entered ? [familyOf(to), familyOf(from)] : [familyOf(from), familyOf(to)];
   return (planning === "opus" && working === "sonnet") || (planning === "sonnet" && working === "haiku");
 }

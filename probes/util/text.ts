@@ -69,3 +69,8 @@ export function shortId(id: string): string {
 export function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
+
+/** As in "a, b or c". */
+export function inWords(items: readonly string[], last: "and" | "or"): string {
+  return items.length > 1 ? `${items.slice(0, -1).join(", ")} ${last} ${items.at(-1)}` : (items[0] ?? "");
+}

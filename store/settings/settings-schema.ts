@@ -5,6 +5,7 @@ import english from "zod/v4/locales/en.js";
 import { CLIENTS } from "../../probes/clients/list.ts";
 import { canonicalModel } from "../../probes/clients/models.ts";
 import { EXTRA_RULE_CLASSES } from "../../probes/commands/rule-table.ts";
+import { inWords } from "../../probes/util/text.ts";
 import { otlpSettings, webhookName, webhookSettings } from "./sink-settings.ts";
 
 z.config(english());
@@ -25,7 +26,10 @@ function perClient<Value extends z.ZodMiniType>(value: Value, example: string) {
   const byClient = z.partialRecord(z.enum(CLIENTS.map(({ id }) => id)), value);
   return z.union(
     [value, byClient],
-    `it must be ${example}, or one for each of ${CLIENTS.map(({ id }) => id).join(" and ")}`,
+    `it must be ${example}, or one for each of ${inWords(
+      CLIENTS.map(({ id }) => id),
+      "and",
+    )}`,
   );
 }
 

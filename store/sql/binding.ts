@@ -31,6 +31,8 @@ function causeOf(error: unknown): string {
 }
 
 function load(): typeof Database {
+  // Read once, as the native part loads. Only a URI can open another program's database without writing beside it.
+  process.env.SQLITE_USE_URI = "1";
   try {
     const loaded: typeof Database = modules(PACKAGE);
     // The native part loads with the first database.
@@ -38,6 +40,8 @@ function load(): typeof Database {
     return loaded;
   } catch (error) {
     throw new UserError(`SQLite does not load in Node ${process.versions.node} (${causeOf(error)}); ${advice()}`, 1);
+  } finally {
+    delete process.env.SQLITE_USE_URI;
   }
 }
 

@@ -55,6 +55,12 @@ export function saveFile(store: Store, path: string, { signature, decoder, curso
   return store.get<{ id: number }>(sql, path, signature, decoder, JSON.stringify(cursor))?.id ?? 0;
 }
 
+/** A client's log has no cursor. Its row is there for evidence and problems to name. Returns its id. */
+export function saveLogFile(store: Store, path: string): number {
+  const [id] = store.column<number>("SELECT id FROM files WHERE path = ?", path);
+  return id ?? saveFile(store, path, { cursor: freshCursor(), signature: null, decoder: "log" });
+}
+
 export function isFileInUse(store: Store, path: string): boolean {
   return store.get("SELECT 1 FROM files JOIN session_files ON file = id WHERE path = ?", path) !== undefined;
 }
@@ -114,6 +120,10 @@ export function addProblems<Problem extends { line: number; reason: string }>(
 /** Line numbers mean nothing once a file is started again. Without `all`, only a failure to open it is cleared. */
 export function clearProblems(store: Store, file: number, all: boolean): void {
   store.run("DELETE FROM file_problems WHERE file = ? AND (? OR line = 0)", file, Number(all));
+}
+
+export function clearLogProblems(store: Store, path: string): void {
+  store.run("DELETE FROM file_problems WHERE file = (SELECT id FROM files WHERE path = ?)", path);
 }
 
 export function listProblems(store: Store): FileProblem[] {

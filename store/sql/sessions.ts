@@ -87,7 +87,8 @@ export function factsOf(store: Store, session: number): Fact[] {
 }
 
 export function filesOf(store: Store, session: number): string[] {
-  return store.column("SELECT path FROM session_files JOIN files ON files.id = file WHERE session = ?", session);
+  const sql = "SELECT path FROM session_files JOIN files ON files.id = file WHERE session = ? AND decoder IS NOT 'log'";
+  return store.column(sql, session);
 }
 
 export function countStored(store: Store): { sessions: number; findings: number; warnings: number; problems: number } {

@@ -1,9 +1,9 @@
-/** The Markdown files that define types of agent. No transcript says which model one names. */
+/** The Markdown files that define types of agent. */
 
-import { name } from "../../util/json.ts";
+import type { Row } from "../../jsonl/row.ts";
+import { type Json, name, text } from "../../util/json.ts";
+import type { AgentDefinition, DefinitionFormat } from "../agent-definition.ts";
 import { canonicalModel } from "../models.ts";
-
-export type AgentDefinition = { name: string; model?: string };
 
 const FRONTMATTER = /^\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$/ms;
 const SCALAR = /^(?:"([^"]*)"|'([^']*)'|([^\s"'[{|>#][^#]*?)?)\s*(?:#.*)?$/;
@@ -13,11 +13,8 @@ export function agentTypeOf(type: unknown): string | undefined {
   return type === "general-purpose" ? undefined : name(type);
 }
 
-/**
- * A string says why the text is no definition. Only two lines are read, because the client accepts descriptions that
- * are not valid YAML.
- */
-export function parseAgentDefinition(source: string): AgentDefinition | string {
+/** Only two lines are read, because the client accepts descriptions that are not valid YAML. */
+function parse(source: string): AgentDefinition | string {
   const frontmatter = source.trimStart().startsWith("---") ? FRONTMATTER.exec(source)?.[1] : undefined;
   if (frontmatter === undefined) return "it does not open with frontmatter between two --- lines";
   const [type, model] = ["name", "model"].map((key) => {
@@ -28,9 +25,8 @@ export function parseAgentDefinition(source: string): AgentDefinition | string {
   return model === undefined ? 'its "model" is not a plain name' : { name: type, model: canonicalModel(model) };
 }
 
-/** The folders whose definitions hold in `project`, the one that wins first. */
-export function definitionFolders(project: string | undefined, clientFolder: string | undefined): string[] {
-  const parts = project?.split(/[\\/]/) ?? [];
-  const above = parts.map((_, index) => `${parts.slice(0, parts.length - index).join("/")}/.claude/agents`);
-  return [...new Set([...above, ...(clientFolder ? [`${clientFolder}/agents`] : [])])];
+export const claudeDefinitions: DefinitionFormat = { ending: ".md", projectFolder: ".claude", parse };
+
+export function definedModelOf(type: string | undefined, record: Json, row: Row): string | undefined {
+  return row.definedModel({ format: claudeDefinitions, type, project: text(record.cwd) });
 }

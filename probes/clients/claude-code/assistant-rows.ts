@@ -6,7 +6,7 @@ import { type IdState, responseIdOf, withoutNumber } from "../../session/ids.ts"
 import { flag, type Json, name, names, object, objects, text } from "../../util/json.ts";
 import { authorOf, canonicalModel, snapshotOf } from "../models.ts";
 import { type SettingState, trackSettings } from "../setting-tracker.ts";
-import { agentTypeOf } from "./agent-definition.ts";
+import { agentTypeOf, definedModelOf } from "./agent-definition.ts";
 import { categoryIn, handoverInBlock, handoverInUsage, usageParts } from "./api-message.ts";
 import { addModelChoice } from "./model-choices.ts";
 import { callIdOf, refusedIdIn } from "./row-ids.ts";
@@ -84,7 +84,7 @@ function addCalls(
     const source = { kind: "call" as const, id, responseId: response.id, model, rows: [uuid] };
     // Spreading the description would work out all its details.
     const call: CallInfo = Object.assign(describeClaudeCall(tool, input, row.rules), source);
-    if (call.task) call.defined = row.definedModel(agentTypeOf(input.subagent_type), text(record.cwd));
+    if (call.task) call.defined = definedModelOf(agentTypeOf(input.subagent_type), record, row);
     if (isResent(id, response, state)) call.isResent = true;
     row.add(id, call);
     if (/^(Enter|Exit)PlanMode$|^exit_plan_mode$/.test(tool)) row.add(id, { kind: "plan", entered: tool[1] === "n" });

@@ -1,6 +1,7 @@
 import { name } from "../../util/json.ts";
 import type { Client } from "../client.ts";
 import { compareVersions } from "../versions.ts";
+import { claudeDefinitions } from "./agent-definition.ts";
 import { MessagesReply } from "./api-reply.ts";
 import { COWORK_EXTRAS, coworkFolders } from "./cowork.ts";
 import { anthropic } from "./models.ts";
@@ -25,7 +26,8 @@ export const claudeCode = {
   unwatched: COWORK_EXTRAS,
   formats: [agentMeta, transcript, output],
   vendor: anthropic,
-  hasHooks: true,
+  agentDefinitions: claudeDefinitions,
+  canReplay: true,
   recordsCallStarts,
   resolveAlias: (alias, version) =>
     alias === "opus" && compareVersions(version ?? "0", OPUS_5_SINCE) >= 0 ? "claude-opus-5" : undefined,

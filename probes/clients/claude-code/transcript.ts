@@ -11,7 +11,7 @@ import type { Format } from "../client.ts";
 import { canonicalModel } from "../models.ts";
 import { trackSettings } from "../setting-tracker.ts";
 import { compareVersions } from "../versions.ts";
-import { agentTypeOf } from "./agent-definition.ts";
+import { agentTypeOf, definedModelOf } from "./agent-definition.ts";
 import { addReportedEnds, agentsEndedIn } from "./agent-rows.ts";
 import { usageParts } from "./api-message.ts";
 import { addAssistantRow, hasOnlyThinking, type ResponseState } from "./assistant-rows.ts";
@@ -173,7 +173,7 @@ function addDefinition(record: Json, row: Row, state: TranscriptState): void {
   const [{ thread }, type] = [row.origin, agentTypeOf(record.attributionAgent)];
   if (thread === null || !type || state.typed) return;
   state.typed = true;
-  const defined = row.definedModel(type, text(record.cwd));
+  const defined = definedModelOf(type, record, row);
   if (defined) row.add(thread, { kind: "agent", defined });
 }
 

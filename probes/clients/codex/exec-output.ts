@@ -4,11 +4,12 @@ import { type FileContext, Row } from "../../jsonl/row.ts";
 import type { CallDescription, OutcomeInfo } from "../../session/facts.ts";
 import { flag, type Json, name, object, text } from "../../util/json.ts";
 import { digest } from "../../util/text.ts";
+import { describePatch } from "../call-description.ts";
 import type { Format } from "../client.ts";
 import { canonicalModel } from "../models.ts";
 import { addUnknownRecord } from "../unknown-records.ts";
 import { unknownOutputItem } from "./known-records.ts";
-import { codexItemResult, describeCodexCommand, describeCodexMcpCall, describeCodexPatch } from "./tools.ts";
+import { codexItemResult, describeCodexCommand, describeCodexMcpCall, PATCH_TOOL } from "./tools.ts";
 
 interface ExecState {
   session?: string;
@@ -25,7 +26,7 @@ const FLAGGED = /\bflagged for\b|\b(cyber|bio)_policy\b/;
 
 function describeItem(item: Json, row: Row): CallDescription | undefined {
   if (item.type === "command_execution") return describeCodexCommand(item.command, row.rules);
-  if (item.type === "file_change") return describeCodexPatch(item.changes, row.rules);
+  if (item.type === "file_change") return describePatch(PATCH_TOOL, item.changes, row.rules);
   return item.type === "mcp_tool_call" ? describeCodexMcpCall(item, row.rules) : undefined;
 }
 

@@ -3,7 +3,9 @@ import type { Client } from "../client.ts";
 import { ResponsesReply } from "./api-reply.ts";
 import { ChatReply } from "./chat-reply.ts";
 import { execOutput } from "./exec-output.ts";
+import { log } from "./log.ts";
 import { openAi } from "./models.ts";
+import { codexRoles } from "./roles.ts";
 import { rollout } from "./rollout.ts";
 
 const usesChatGptLogin = (headers: Json): boolean => headers["chatgpt-account-id"] !== undefined;
@@ -19,9 +21,11 @@ export const codex: Client = {
   holdsOpen: /\/rollout-[^/]*\.jsonl$/,
   formats: [rollout, execOutput],
   vendor: openAi,
+  log,
+  agentDefinitions: codexRoles,
   picksLeaveNoTrace: true,
   unverifiedAdvice:
-    'Codex files never name who answered. For proof, use "swapwatch run --journal FILE -- codex ..." and scan that file too.',
+    'Only the terminal interface of Codex logs who answered, and not for long. "swapwatch install --proxy codex" sees every response, and "swapwatch run -- codex ..." those of one run.',
   api: {
     // Codex also lists models and more, and its key must not go astray.
     claims: (url, headers) =>

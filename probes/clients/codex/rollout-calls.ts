@@ -7,7 +7,9 @@ import type { Row } from "../../jsonl/row.ts";
 import { OPENING_CHARS } from "../../jsonl/skim.ts";
 import type { CallDescription } from "../../session/facts.ts";
 import { contentText, type Json, name, object, parseJson } from "../../util/json.ts";
+import { describePatch } from "../call-description.ts";
 import { canonicalModel, sameModel } from "../models.ts";
+import type { SettingValues } from "../setting-tracker.ts";
 import {
   COMMAND_TOOL,
   codexItemResult,
@@ -15,11 +17,11 @@ import {
   describeCodexCall,
   describeCodexCommand,
   describeCodexMcpCall,
-  describeCodexPatch,
   describeScript,
   isScript,
   LAUNCH_TOOL,
   PATCH_TOOL,
+  speedOf,
 } from "./tools.ts";
 
 interface Script {
@@ -37,7 +39,9 @@ export interface CallState {
   /** The ids of the latest calls made outside any script. */
   direct?: string[];
   /** Launches with no output yet. */
-  launches?: { id: string; asked?: string }[];
+  launches?: { id: string; asked?: string; speed?: string }[];
+  /** What the present turn asks for. */
+  turnSettings?: SettingValues;
 }
 
 const NOT_RUN = /^(exec command |patch )?rejected|^approval policy is|^unsupported call|^aborted by user/i;
@@ -110,8 +114,10 @@ export function addCall(id: string, item: Json, row: Row, state: CallState): voi
   const description = describeCodexCall(item, row.rules);
   if (!description) return;
   row.add(id, { kind: "call", id, rows: [id], ...description });
-  if (description.task)
-    state.launches = [...(state.launches ?? []).slice(-REMEMBERED_LAUNCHES), { id, asked: description.asked }];
+  if (description.task) {
+    const speed = speedOf(name(object(parseJson(item.arguments)).service_tier));
+    state.launches = [...(state.launches ?? []).slice(-REMEMBERED_LAUNCHES), { id, asked: description.asked, speed }];
+  }
   state.direct = [...(state.direct ?? []).slice(-REMEMBERED_IDS), id];
   const cell = description.tool === "wait" ? object(parseJson(item.arguments)).cell_id : undefined;
   const script = state.scripts?.find((it) => it.cell !== undefined && it.cell === String(cell));
@@ -134,7 +140,14 @@ export function addCallOutput(id: string, item: Json, row: Row, state: CallState
 function addLaunch(id: string, thread: unknown, model: unknown, row: Row, state: CallState): void {
   const [agent, resolved] = [name(thread), canonicalModel(model)];
   if (!agent) return;
-  const asked = state.launches?.find((launch) => launch.id === id)?.asked;
+  const from = state.turnSettings?.speed;
+  const { asked, speed: value = from } = state.launches?.find((launch) => launch.id === id) ?? {};
+  if (from && value)
+    row.add(
+      `${agent}:speed`,
+      { kind: "setting", setting: "speed", from, value, since: row.origin.at, atLaunch: true },
+      agent,
+    );
   const used = asked && resolved && !sameModel(asked, resolved) ? [asked, resolved] : undefined;
   const launchId = claimId(id, { tool: LAUNCH_TOOL, label: "" }, state);
   row.add(agent, { kind: "agent", launchIds: [launchId], resolved, used }, agent);
@@ -148,7 +161,7 @@ function describeEnd(record: Json, row: Row): CallDescription | undefined {
       return record.source === "unified_exec_interaction" ? undefined : describeCodexCommand(record.command, row.rules);
     case "FileChange":
     case "patch_apply_end":
-      return describeCodexPatch(record.changes, row.rules);
+      return describePatch(PATCH_TOOL, record.changes, row.rules);
     case "McpToolCall":
     case "mcp_tool_call_end":
       return describeCodexMcpCall(object(record.invocation ?? record), row.rules);

@@ -1,21 +1,22 @@
 /** Codex rollouts. They name the model that was requested, and never the one that answered. */
 
 import { type FileContext, Row } from "../../jsonl/row.ts";
-import { own } from "../../util/collections.ts";
 import { amount, contentText, flag, isObject, type Json, name, object, path, text, time } from "../../util/json.ts";
 import { digest, toLabel } from "../../util/text.ts";
 import type { Format } from "../client.ts";
 import { canonicalModel } from "../models.ts";
-import { type SettingState, type SettingValues, trackSettings } from "../setting-tracker.ts";
+import { type SettingState, trackSettings } from "../setting-tracker.ts";
 import { addUnknownRecord } from "../unknown-records.ts";
 import { unknownRolloutRow } from "./known-records.ts";
+import { placeOfRollout } from "./places.ts";
 import { isReplayed, type Replay, timeOfId } from "./replay.ts";
+import { codexRoles } from "./roles.ts";
 import { addCall, addCallEnd, addCallOutput, type CallState } from "./rollout-calls.ts";
-import { codexRefusalCategory, codexUsage } from "./tools.ts";
+import { codexRefusalCategory, codexUsage, speedOf } from "./tools.ts";
 
 interface RolloutState extends CallState, SettingState {
-  /** What the present turn asks for. */
-  turnSettings?: SettingValues;
+  /** An agent that has yet to answer, and should run at the speed of the thread that launched it. */
+  inheritsSpeed?: boolean;
   session?: string;
   thread?: string | null;
   /** Records before this ordinal are a copy of the parent's. */
@@ -37,7 +38,6 @@ interface RolloutState extends CallState, SettingState {
 
 /** Codex moves a thread to it only at the usage limit. */
 const RESERVE_MODEL = "gpt-reserve";
-const SPEEDS = { default: "standard", priority: "fast" };
 
 function addStart(meta: Json, at: number | undefined, line: number, context: FileContext, state: RolloutState): void {
   const id = name(meta.id);
@@ -63,9 +63,14 @@ function addStart(meta: Json, at: number | undefined, line: number, context: Fil
   const row = new Row(context, { source: "transcript", line, session, thread, at });
   row.add("", { kind: "session", client: "codex", version: name(meta.cli_version), project: path(meta.cwd) }, null);
   if (thread === null) return;
+  const role = name(spawn.agent_role ?? meta.agent_role);
+  const clientFolder = placeOfRollout(context.file)?.home;
+  // A role can name a speed of its own.
+  state.inheritsSpeed = flag(role === undefined);
   row.add(thread, {
     kind: "agent",
     launchIds: [],
+    defined: row.definedModel({ format: codexRoles, type: role, project: text(meta.cwd), clientFolder }),
     // With no id of its root, an agent's agent is filed under its parent until the parent's rollout is read.
     parent: parent === session && amount(spawn.depth) < 2 ? undefined : parent,
     label: toLabel(text(spawn.agent_path)?.replace(/^.*\//, "") ?? text(spawn.agent_nickname) ?? ""),
@@ -95,14 +100,17 @@ function addResponse(id: string, usage: Json, row: Row, state: RolloutState): vo
     usage: codexUsage(usage),
   });
   trackSettings({ id, values: state.turnSettings ?? {} }, row, state);
+  const speed = state.inheritsSpeed && state.turnSettings?.speed;
+  if (speed) row.add(`${id}:speed`, { kind: "setting", setting: "speed", value: speed, atLaunch: true });
+  state.inheritsSpeed = undefined;
   state.answer = undefined;
 }
 
 /** From a turn's context, or from the settings that were applied to the thread. */
 function noteSettings(given: Json, state: RolloutState): void {
   const effort = name(given.effort ?? object(object(given.collaboration_mode).settings).reasoning_effort);
-  const tier = given.service_tier === undefined ? undefined : (name(given.service_tier) ?? "default");
-  const speed = own(SPEEDS, tier) ?? tier ?? state.turnSettings?.speed;
+  const speed =
+    given.service_tier === undefined ? state.turnSettings?.speed : speedOf(name(given.service_tier) ?? "default");
   state.turnSettings = { ...state.turnSettings, effort, speed };
 }
 
@@ -197,6 +205,8 @@ function decodeRolloutRow(record: Json, line: number, context: FileContext, stat
     case "token_usage_record":
       state.recordsUsage = true;
       return addResponse(name(payload.response_id) ?? row.stamp, object(payload.usage), row, state);
+    case "compacted":
+      return row.add(row.stamp, { kind: "compaction" });
     case "response_item":
       return addResponseItem(payload, row, state);
     case "event_msg":

@@ -3,9 +3,10 @@
 import type { ExtraRule } from "../../commands/rule-table.ts";
 import { shellCommand } from "../../commands/shell.ts";
 import type { CallDescription, CallResult, UsagePart } from "../../session/facts.ts";
-import { amount, isObject, type Json, name, object, objects, parseJson, path, text } from "../../util/json.ts";
+import { own } from "../../util/collections.ts";
+import { amount, isObject, type Json, name, object, parseJson, text } from "../../util/json.ts";
 import { digest } from "../../util/text.ts";
-import { describeCommand, describeLaunch, describeTool, toLabels } from "../call-description.ts";
+import { describeCommand, describeLaunch, describePatch, describeTool } from "../call-description.ts";
 import { findScriptCalls, isLiteral, type ScriptCall } from "./script.ts";
 
 export const COMMAND_TOOL = "exec_command";
@@ -41,19 +42,6 @@ export function describeCodexCommand(command: unknown, rules: readonly ExtraRule
   return describeCommand(COMMAND_TOOL, commandText(command), rules);
 }
 
-/** The model writes a patch as text, a rollout has its changes by path, and output has a list of them. */
-function filesOfPatch(changes: unknown): string[] {
-  if (typeof changes === "string")
-    return [...changes.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm)].map(([, file = ""]) => file);
-  return isObject(changes) ? Object.keys(changes) : objects(changes).flatMap((change) => text(change.path) ?? []);
-}
-
-export function describeCodexPatch(changes: unknown, rules: readonly ExtraRule[]): CallDescription {
-  const files = filesOfPatch(changes);
-  const description = describeTool(PATCH_TOOL, { changes }, { effect: "write", path: path(files[0]) }, rules);
-  return files.length > 1 ? { ...description, writes: toLabels(files) } : description;
-}
-
 export function describeCodexMcpCall(item: Json, rules: readonly ExtraRule[]): CallDescription {
   const tool = `mcp__${name(item.server) ?? ""}__${name(item.tool) ?? ""}`;
   return describeTool(tool, object(item.arguments), { effect: undefined }, rules);
@@ -65,7 +53,7 @@ function describeNamedCall(tool: string, argument: unknown, rules: readonly Extr
   if (SHELL_TOOLS.test(tool)) return describeCodexCommand(input.cmd ?? input.command, rules);
   if (tool === LAUNCH_TOOL)
     return describeLaunch(tool, text(input.task_name) ?? "", text(input.message) ?? "", input.model);
-  if (tool === PATCH_TOOL) return describeCodexPatch(text(input.input) ?? "", rules);
+  if (tool === PATCH_TOOL) return describePatch(tool, text(input.input) ?? "", rules);
   // With nothing to type, it only fetches more of a command's output.
   const isPoll = tool === "write_stdin" && isObject(argument) && (input.chars ?? input["..."] ?? "") === "";
   const effect = isPoll || READ_TOOLS.test(tool) ? "read" : AGENT_TOOLS.test(tool) ? "write" : undefined;
@@ -135,4 +123,10 @@ export function codexUsage(usage: Json): UsagePart[] {
   const input = Math.max(0, amount(usage.input_tokens ?? usage.prompt_tokens) - cacheRead - cacheWrite);
   const output = amount(usage.output_tokens ?? usage.completion_tokens);
   return [{ model: null, input, output, cacheRead, cacheWrite, cacheWriteHour: 0 }];
+}
+
+const SPEEDS = { default: "standard", priority: "fast" };
+
+export function speedOf(serviceTier: string | undefined): string | undefined {
+  return own(SPEEDS, serviceTier) ?? serviceTier;
 }
