@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join, normalize, resolve } from "node:path";
 import type { Client } from "../probes/clients/client.ts";
 import { CLIENTS } from "../probes/clients/list.ts";
-import { journalName } from "../probes/journals/journal.ts";
+import { journalName, journalStem } from "../probes/journals/journal.ts";
 import { xdgPlaces } from "./xdg.ts";
 
 export interface Paths {
@@ -42,11 +42,16 @@ export function transcriptRoots(paths: Paths, clients = CLIENTS): string[] {
   return [...new Set(clients.flatMap(rootsOf))];
 }
 
-/** Where launchd sends the daemon's stderr. */
-export function serviceLogPath(state: string): string {
-  return join(state, "daemon.log");
+/** Where launchd sends a service's stderr. */
+export function serviceLogPath(state: string, service = "daemon"): string {
+  return join(state, `${service}.log`);
 }
 
 export function journalPath(journals: string, session: string, source: "hook" | "wire", segment?: number): string {
   return join(journals, journalName(session, source, segment));
+}
+
+/** Written whenever Codex runs the hook for this event. */
+export function codexHookStamp(state: string, event: string): string {
+  return join(state, `codex-${journalStem(event)}.ran`);
 }

@@ -12,7 +12,9 @@ import { Questions, showSteps, takeSteps } from "../confirm.ts";
 import { examples, guardOption, listOf, noAgentLimit } from "../options.ts";
 import { note, printLines } from "../output.ts";
 import { loadSettings } from "../settings.ts";
+import { BASE_URL_SETTINGS } from "../setup/base-urls.ts";
 import { installedHooks } from "../setup/client-settings.ts";
+import { codexHooksPath, installCodexHooks, TRUST_HOOKS, wantsCodexHooks } from "../setup/codex-hooks.ts";
 import { findInstallation, type Installation } from "../setup/commands.ts";
 import { chooseGuards, type GuardFlags, rememberGuards } from "../setup/guard-choice.ts";
 import { installLauncher, isLauncherCurrent } from "../setup/launcher.ts";
@@ -24,6 +26,7 @@ import {
   whyNoPlugin,
 } from "../setup/plugin-folder.ts";
 import { clientVersion } from "../setup/programs.ts";
+import { awaitProxy, type ProxyPlan, planProxy, uninstallProxy } from "../setup/proxy.ts";
 import { awaitDaemon, findService, predatesPackage, type Service } from "../setup/service.ts";
 import { readSettingsFile, userSettingsPath } from "../setup/settings-file.ts";
 import { installedGuards, installService, installSettings, type SetupStep } from "../setup/steps.ts";
@@ -33,7 +36,11 @@ interface InstallOptions extends GuardFlags {
   service: boolean;
   hooks?: boolean;
   pauseOnFlag?: boolean;
+  /** The clients' programs. True for all that are here. */
+  proxy?: string[] | boolean;
 }
+
+const PROXIED = BASE_URL_SETTINGS.map(({ client }) => client.program);
 
 const PAUSE_OFFER = `When a request is flagged, Claude Code changes model by itself. With "switchModelsOnFlag": false it
 pauses and asks you instead, and a headless run ends with an error. Set that too?`;
@@ -59,6 +66,14 @@ async function planService(paths: Paths, installation: Installation, service: Se
   // The daemon would not start with faulty ones.
   if (steps.length > 0) await loadSettings();
   return steps;
+}
+
+function planProxyFor({ proxy = [], service }: InstallOptions, paths: Paths, installation: Installation): ProxyPlan {
+  if (proxy === false) return { costs: [], start: uninstallProxy(paths, installation), redirect: [] };
+  if (service) return planProxy(paths, installation, proxy);
+  if (proxy === true || proxy.length > 0)
+    throw new UserError("The proxy is a service; leave out --proxy or --no-service.");
+  return { costs: [], start: [], redirect: [] };
 }
 
 async function install(options: InstallOptions): Promise<void> {
@@ -92,25 +107,29 @@ async function install(options: InstallOptions): Promise<void> {
   const choices = { guards, pauseOnFlag, hooksAreChosen, clientVersion: version, usesPlugin: !hindrance };
   const service = findService(paths, installation);
   const serviceSteps = wantsService ? await planService(paths, installation, service) : [];
-  const needsNode = hindrance !== undefined || serviceSteps.length > 0;
+  const { costs, start, redirect } = planProxyFor(options, paths, installation);
+  const needsNode = hindrance !== undefined || wantsCodexHooks(paths, guards) || serviceSteps.length + start.length > 0;
   // The plugin stays idle while the hooks are in the settings, so in either direction one of the two is at work.
   const plan = () => [
     ...(needsNode ? installLauncher(installation) : []),
     ...(hindrance || other ? [] : installPlugin(paths, installation, guards)),
     ...installSettings(paths, installation, choices),
     ...(hindrance ? uninstallPlugin(paths) : []),
+    ...installCodexHooks(paths, installation, guards),
     ...rememberGuards(paths, guards),
     ...serviceSteps,
+    ...start,
   ];
 
   if (installation.cli.includes("/_npx/") && needsNode)
     note('This copy is in npx\'s cache, which may be emptied; "npm install --global" makes a lasting one.');
   // Reading them keeps a copy, for when the file is faulty at a session's start.
   await readSettings(paths);
-  const steps = plan();
+  const steps = [...plan(), ...redirect];
   if (steps.length === 0) return printLines(["Already installed; nothing to change."]);
 
   showSteps(steps);
+  if (costs.length > 0) printLines([...costs, ""]);
   const offersSwitch = process.stdin.isTTY && !hindrance && !other && !guards.includes("switch") && !noGuard;
   const questions = new Questions();
   try {
@@ -123,9 +142,12 @@ async function install(options: InstallOptions): Promise<void> {
   }
   takeSteps(plan());
   if (serviceSteps.length > 0) await awaitDaemon(service, paths.state);
+  if (redirect.length > 0) await awaitProxy().then(() => takeSteps(redirect));
+  const needsTrust = wantsCodexHooks(paths, guards) && steps.some(({ file }) => file === codexHooksPath(paths));
   printLines([
     'Installed. Sessions that start from now on use it; "swapwatch doctor" checks the set-up.',
     ...(guards.includes("repeats") && !installed.includes("repeats") && !other ? [REPEATS_ARE_ON] : []),
+    ...(needsTrust ? [TRUST_HOOKS] : []),
     ...(process.platform === "darwin" ? [`${MACOS_PERMISSION} "swapwatch notify --test" tries one.`] : []),
     ...(yes && offersPause ? ["To have a flagged session pause instead of changing model, add --pause-on-flag."] : []),
   ]);
@@ -147,10 +169,17 @@ export function define(command: Command): void {
     .option("--no-service", "leave the service out")
     .addOption(guardOption("turn a guard on, beside those that are"))
     .addOption(noGuardOption())
+    .option(
+      "--proxy [client]",
+      `put ${PROXIED.join(" or ")} behind the proxy, or all that are here (repeatable)`,
+      (text, earlier: string[] | boolean | undefined) =>
+        listOf(PROXIED)(text, Array.isArray(earlier) ? earlier : undefined),
+    )
+    .option("--no-proxy", "take the proxy out again")
     .option("--hooks", "use command hooks from now on, even where Claude Code can load the plugin")
     .option("--no-hooks", "go back to the plugin where it can load")
     .option("--pause-on-flag", "set switchModelsOnFlag to false, so that a flagged session pauses")
     .option("--no-pause-on-flag", "let a flagged session change model again")
-    .addHelpText("after", examples("install", "install --yes --guard switch"))
+    .addHelpText("after", examples("install", "install --yes --guard switch", "install --proxy codex"))
     .action(install);
 }

@@ -3,7 +3,8 @@ import type { Command } from "commander";
 import { createLog } from "../../daemon/log.ts";
 import { JournalWriter } from "../../daemon/proxy/journal-writer.ts";
 import { type ProxyOptions, startProxy } from "../../daemon/proxy/server.ts";
-import { parseUpstream, type Upstreams } from "../../daemon/proxy/upstreams.ts";
+import { PROXY_PORT, parseUpstream, type Upstreams } from "../../daemon/proxy/upstreams.ts";
+import { clientName } from "../../probes/clients/list.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { findPaths, journalPath } from "../../store/paths.ts";
 import { wordSettingsFault } from "../../store/settings/last-good.ts";
@@ -14,31 +15,36 @@ import { stopSignal } from "../signals.ts";
 
 interface ProxyCommandOptions {
   upstream?: string;
+  claudeUpstream?: string;
   codexUpstream?: string;
   port?: number;
 }
 
-const DEFAULT_PORT = 7928;
 const FIRST_SYSTEMD_SOCKET = 3;
 
 /** How long a stop waits for replies under way. In a restart, new connections wait for as long. */
 const GRACE_MS = 20_000;
 
-function whereToListen(port = DEFAULT_PORT): ProxyOptions["listen"] {
+function whereToListen(port = PROXY_PORT): ProxyOptions["listen"] {
   const { LISTEN_PID, LISTEN_FDS } = process.env;
   return Number(LISTEN_PID) === process.pid && Number(LISTEN_FDS) > 0 ? { fd: FIRST_SYSTEMD_SOCKET } : { port };
 }
 
-function describeRoutes({ upstream, codex }: Upstreams): string {
-  const first = upstream?.origin ?? "the vendor's API";
-  return codex ? `${first}, and for Codex to ${codex.origin}` : first;
+function describeRoutes({ upstream, ...own }: Upstreams): string {
+  const others = Object.entries(own).flatMap(([id, url]) =>
+    url ? `, and for ${clientName(id)} to ${url.origin}` : [],
+  );
+  return `${upstream?.origin ?? "the vendor's API"}${others.join("")}`;
 }
 
 async function proxy(options: ProxyCommandOptions): Promise<void> {
   const signal = stopSignal();
+  const parse = (url: string | undefined, flag: string): URL | undefined =>
+    url === undefined ? undefined : parseUpstream(url, flag);
   const upstreams = {
-    upstream: options.upstream === undefined ? undefined : parseUpstream(options.upstream, "--upstream"),
-    codex: options.codexUpstream === undefined ? undefined : parseUpstream(options.codexUpstream, "--codex-upstream"),
+    upstream: parse(options.upstream, "--upstream"),
+    "claude-code": parse(options.claudeUpstream, "--claude-upstream"),
+    codex: parse(options.codexUpstream, "--codex-upstream"),
   };
   const paths = findPaths();
   const log = createLog();
@@ -83,6 +89,7 @@ async function proxy(options: ProxyCommandOptions): Promise<void> {
 export function define(command: Command): void {
   command
     .option("--upstream <url>", "forward everything here (default: each vendor's API)")
+    .option("--claude-upstream <url>", "forward Claude Code's requests here instead")
     .option("--codex-upstream <url>", "forward Codex's requests here instead")
     .option("--port <n>", "listen on this port; 0 picks a free one (default: 7928)", wholeNumber(65535))
     .addHelpText("after", examples("proxy", "proxy --upstream https://gateway.example.com --port 8080"))

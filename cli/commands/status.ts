@@ -12,12 +12,14 @@ import { LIVE_FOR_MS } from "../../store/sql/overview.ts";
 import { listSessions, sessionById } from "../../store/sql/sessions.ts";
 import { openStoreToRead, type Store, storePath } from "../../store/sql/store.ts";
 import { listUnknownRecords } from "../../store/sql/unknown-records.ts";
+import { listUnverified } from "../../store/sql/unverified.ts";
 import { measureState } from "../../store/state-size.ts";
 import { examples } from "../options.ts";
 import { note, printJson, printLines } from "../output.ts";
 import { explainingStoreErrors, updateStore } from "../read-store.ts";
 import type { ListedSession } from "../render/session-table.ts";
 import { renderStatus, type Status } from "../render/status.ts";
+import { WEEK_MS } from "../render/unverified.ts";
 
 /** Those that are live, and those that need attention though their client has gone. */
 function listCurrent(store: Store, now: number): ListedSession[] {
@@ -65,6 +67,7 @@ function gather(
     sessions: store ? listCurrent(store, Date.now()) : [],
     problems: store ? listProblems(store) : [],
     unknownRecords: store ? listUnknownRecords(store) : [],
+    unverified: store ? listUnverified(store, Date.now() - WEEK_MS) : [],
   };
 }
 

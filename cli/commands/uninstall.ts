@@ -6,10 +6,12 @@ import { examples } from "../options.ts";
 import { printLines } from "../output.ts";
 import { shortPath } from "../render/format.ts";
 import { embeddingKeys } from "../setup/client-settings.ts";
+import { uninstallCodexHooks } from "../setup/codex-hooks.ts";
 import { findInstallation } from "../setup/commands.ts";
 import { forgetGuards } from "../setup/guard-choice.ts";
 import { uninstallLauncher } from "../setup/launcher.ts";
 import { uninstallPlugin } from "../setup/plugin-folder.ts";
+import { uninstallProxy } from "../setup/proxy.ts";
 import { findService } from "../setup/service.ts";
 import { readSettingsFile, userSettingsPath } from "../setup/settings-file.ts";
 import { uninstallService, uninstallSettings } from "../setup/steps.ts";
@@ -17,6 +19,8 @@ import { uninstallService, uninstallSettings } from "../setup/steps.ts";
 async function uninstall({ yes }: { yes?: boolean }): Promise<void> {
   const paths = findPaths();
   const steps = [
+    ...uninstallProxy(paths, findInstallation(paths)),
+    ...uninstallCodexHooks(paths),
     ...uninstallPlugin(paths),
     ...uninstallSettings(paths),
     ...forgetGuards(paths),

@@ -1,15 +1,18 @@
 import type { DaemonStatus } from "../../daemon/status.ts";
+import { findClient } from "../../probes/clients/list.ts";
 import { describeUnknownRecords } from "../../probes/reports/uncounted.ts";
 import { plural, sanitize, shortId } from "../../probes/util/text.ts";
 import type { SinkRecord } from "../../store/sql/alerts.ts";
 import type { FileProblem } from "../../store/sql/files.ts";
 import type { Mute } from "../../store/sql/mutes.ts";
 import type { UnknownRecord } from "../../store/sql/unknown-records.ts";
+import type { Unverified } from "../../store/sql/unverified.ts";
 import { describeStateSize, type StateSize } from "../../store/state-size.ts";
 import { paint } from "../output.ts";
 import { dateTime, place, shortPath } from "./format.ts";
 import { type ListedSession, sessionTable } from "./session-table.ts";
 import { atMost, section } from "./table.ts";
+import { describeUnverified } from "./unverified.ts";
 
 /** What `status --json` prints. */
 export interface Status {
@@ -29,6 +32,8 @@ export interface Status {
   sessions: ListedSession[];
   problems: FileProblem[];
   unknownRecords: UnknownRecord[];
+  /** In the last week. */
+  unverified: Unverified[];
 }
 
 function daemonLines({ daemon, daemonTrouble, backlog, store, watcherTrouble, settingsTrouble }: Status): string[] {
@@ -81,6 +86,11 @@ function unknownRecordLines({ unknownRecords }: Status): string[] {
   return lines.length === 0 ? [] : [...atMost(5, lines, "--json lists them"), advice];
 }
 
+function unverifiedLines(unverified: Unverified): string[] {
+  const advice = findClient(unverified.client)?.unverifiedAdvice ?? "";
+  return [paint("yellow", `In the last week, ${describeUnverified(unverified)}.`), advice];
+}
+
 export function renderStatus(status: Status): string[] {
   const problems = status.problems.map(({ file, line, reason }) => `${place(file, line)}: ${sanitize(reason)}`);
   const sessions = status.sessions.length > 0 ? sessionTable(status.sessions) : ["None in the last hour."];
@@ -96,6 +106,7 @@ export function renderStatus(status: Status): string[] {
       "Muted",
       status.mutes.map((mute) => `${mute.id}: ${describeMute(mute)}`),
     ),
+    ...section("Not covered", status.unverified.flatMap(unverifiedLines)),
     ...section("Unknown records", unknownRecordLines(status)),
     ...section("Problems in files", atMost(5, problems, "--json lists them")),
   ];

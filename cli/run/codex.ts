@@ -24,7 +24,7 @@ function stringsIn(table: unknown, prefix = ""): [string, string][] {
 }
 
 /** By dotted key. */
-function tomlStrings(source: string): Map<string, string> {
+export function tomlStrings(source: string): Map<string, string> {
   return new Map(stringsIn(parse(source, { integersAsBigInt: true })));
 }
 
@@ -61,7 +61,8 @@ function readLayers({ args, env }: ClientCommand, profile: string | undefined): 
   ];
 }
 
-export function redirectCodex(clientCommand: ClientCommand): Redirection {
+/** `key` is the setting that names the server. */
+export function redirectCodex(clientCommand: ClientCommand): Redirection & { key?: string } {
   const { args, env } = clientCommand;
   const profile = usesOf(args, "--profile", "-p").at(-1)?.value;
   const unproxied = (why: string): Redirection => ({
@@ -88,6 +89,7 @@ export function redirectCodex(clientCommand: ClientCommand): Redirection {
   // Codex lets the overrides after a subcommand replace those before it, so ours goes beside the user's last.
   const position = usesOf(args, "--config", "-c").at(-1)?.end ?? 0;
   return {
+    key,
     base: url ? { url, source: `${key} in ${layerOf(key)?.source}` } : undefined,
     env,
     model: usesOf(args, "--model", "-m").at(-1)?.value,

@@ -1,4 +1,4 @@
-/** Adds swapwatch to Claude Code's settings, and takes it out again. Values in, values out. */
+/** Adds swapwatch to a client's settings, and takes it out again. Values in, values out. */
 
 import { type Json, object, objects, text } from "../../probes/util/json.ts";
 import { isEmbedded, readHookCommand, readStatusLineCommand } from "./commands.ts";
@@ -63,7 +63,7 @@ export function ownStatusLine(settings: Json): string | undefined {
   return ours ? ours.own : text(command);
 }
 
-export function withSwapwatch(settings: Json, wanted: Wanted): Json {
+export function withHooks(settings: Json, wanted: Omit<Wanted, "statusLineCommand">): Json {
   const isCurrent = (event: string, command: unknown): boolean =>
     wanted.events.includes(event) && command === wanted.hookCommand;
   const present = installedHooks(settings).filter(({ event, command }) => isCurrent(event, command));
@@ -73,10 +73,14 @@ export function withSwapwatch(settings: Json, wanted: Wanted): Json {
     const ours = { hooks: [{ type: "command", command: wanted.hookCommand, timeout: HOOK_TIMEOUT_SECONDS }] };
     hooks[event] = [...(Array.isArray(groups) ? groups : []), ours];
   }
+  return { ...settings, hooks };
+}
+
+export function withSwapwatch(settings: Json, wanted: Wanted): Json {
   const own = ownStatusLine(settings);
   const command = isEmbedded(own) ? own : wanted.statusLineCommand(own);
   const statusLine = { type: "command", ...object(settings.statusLine), command };
-  return { ...settings, hooks, statusLine };
+  return { ...withHooks(settings, wanted), statusLine };
 }
 
 /** `original` is what the settings were before `install`, as far as that is known. */

@@ -16,7 +16,8 @@ export interface Installation {
   cli: string;
   hook: string;
   plugin: string;
-  unit: string;
+  /** The folder of the systemd units. */
+  units: string;
 }
 
 function packageRoot(): string {
@@ -43,7 +44,7 @@ export function findInstallation(paths = findPaths()): Installation {
     cli: join(root, "dist/swapwatch.js"),
     hook: join(root, "dist/hook.cjs"),
     plugin: join(root, "dist/plugin"),
-    unit: join(root, "systemd/swapwatch.service"),
+    units: join(root, "systemd"),
   };
 }
 

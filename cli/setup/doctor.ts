@@ -1,5 +1,6 @@
 import { askDaemon } from "../../daemon/status.ts";
 import { claudeCode } from "../../probes/clients/claude-code/index.ts";
+import { codex } from "../../probes/clients/codex/index.ts";
 import { CLIENTS } from "../../probes/clients/list.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { readOrEmpty } from "../../store/files/text.ts";
@@ -8,14 +9,17 @@ import { wordSettingsFault } from "../../store/settings/last-good.ts";
 import type { Settings } from "../../store/settings/parse-settings.ts";
 import { readSettings } from "../../store/settings/settings.ts";
 import { describeStateSize, measureState } from "../../store/state-size.ts";
+import { checkAuthors } from "./author-check.ts";
 import { type Check, type CheckResult, fail, ok } from "./check.ts";
 import { checkHooks, checkStatusLine, checkSwitching, checkVersions } from "./client-checks.ts";
+import { checkCodexHooks } from "./codex-hooks.ts";
 import { findInstallation } from "./commands.ts";
 import { checkAgentDefinitions } from "./definition-check.ts";
 import { checkFormats } from "./format-check.ts";
 import { checkDaemon, checkDesktop, checkNode, checkService, checkSqlite, checkWatches } from "./machine-checks.ts";
 import { checkPlugin, usesPlugin } from "./plugin-check.ts";
-import { clientVersion } from "./programs.ts";
+import { clientVersion, hasClient } from "./programs.ts";
+import { checkProxy } from "./proxy.ts";
 import { findService } from "./service.ts";
 
 /** A faulty file fails the check that reads it, and the others go on. */
@@ -36,6 +40,7 @@ export async function examine(paths: Paths, folder: string): Promise<Check[]> {
   const daemon = await answer.catch(() => undefined);
   const versions = new Map(CLIENTS.map((client) => [client, clientVersion(client, paths.home)]));
   const plugin = usesPlugin(paths);
+  const unnamed = CLIENTS.filter((client) => client.unverifiedAdvice && hasClient(client, paths));
   let settings: Settings | undefined;
   const checks: Record<string, () => CheckResult | Promise<CheckResult>> = {
     async settings() {
@@ -48,6 +53,9 @@ export async function examine(paths: Paths, folder: string): Promise<Check[]> {
     ...(plugin && { plugin: () => checkPlugin(paths, folder, installation, versions.get(claudeCode)) }),
     hooks: () => (plugin ? ok("none needed, with the plugin") : checkHooks(paths, folder, versions.get(claudeCode))),
     "status line": () => (plugin ? ok("the plugin has its own") : checkStatusLine(paths, folder)),
+    ...(hasClient(codex, paths) && { "codex hooks": () => checkCodexHooks(paths) }),
+    ...Object.fromEntries(unnamed.map((client) => [`${client.program} model`, () => checkAuthors(client, paths)])),
+    proxy: () => checkProxy(paths),
     state: () =>
       ok(`${paths.state} holds ${describeStateSize(measureState(paths))}; "swapwatch prune" deletes old sessions`),
     desktop: () => checkDesktop(daemon, settings?.desktop !== false),

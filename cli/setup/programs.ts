@@ -1,12 +1,13 @@
 /** Finds and runs other programs. */
 
 import { spawnSync } from "node:child_process";
-import { accessSync } from "node:fs";
+import { accessSync, existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import which from "which";
 import type { Client } from "../../probes/clients/client.ts";
 import { reasonOf } from "../../probes/util/errors.ts";
 import { sanitize } from "../../probes/util/text.ts";
+import type { Paths } from "../../store/paths.ts";
 
 const TIMEOUT_MS = 20_000;
 
@@ -40,9 +41,17 @@ export function runProgram([program = "", ...args]: readonly string[]): {
   return { ok: status === 0, output: stdout ?? "", reason: sanitize(reason).slice(0, 200) };
 }
 
+function findClientProgram(client: Client, home: string): string | undefined {
+  const folders = [".local/bin", ...(client.programFolders ?? [])].map((folder) => join(home, folder));
+  return findProgram(client.program, folders);
+}
+
 /** Undefined where no such client is installed. */
 export function clientVersion(client: Client, home: string): string | undefined {
-  const folders = [".local/bin", ...(client.programFolders ?? [])].map((folder) => join(home, folder));
-  const program = findProgram(client.program, folders);
+  const program = findClientProgram(client, home);
   return program && /\d+\.\d+\.\d+/.exec(runProgram([program, "--version"]).output)?.[0];
+}
+
+export function hasClient(client: Client, paths: Paths): boolean {
+  return existsSync(paths.folders(client)[0]) || findClientProgram(client, paths.home) !== undefined;
 }

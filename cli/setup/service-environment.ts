@@ -4,9 +4,9 @@ import { isAbsolute, resolve } from "node:path";
 import { CLIENTS } from "../../probes/clients/list.ts";
 
 const XDG = /^XDG_(STATE|CONFIG)_HOME$/;
-const FILE = /^(NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|OTEL_\w*_(CERTIFICATE|CLIENT_KEY))$/;
+const FILE = /^(NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|CODEX_CA_CERTIFICATE|OTEL_\w*_(CERTIFICATE|CLIENT_KEY))$/;
 const PLAIN =
-  /^((https?|all|no)_proxy|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_DIR|NODE_USE_SYSTEM_CA|NODE_TLS_REJECT_UNAUTHORIZED|OTEL_\w+)$/;
+  /^((https?|all|no)_proxy|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_DIR|CLAUDE_CODE_CERT_STORE|NODE_USE_SYSTEM_CA|NODE_TLS_REJECT_UNAUTHORIZED|OTEL_\w+)$/;
 const CERTIFICATE_FLAGS = /--use-(openssl|system)-ca\b/g;
 
 function valueFor(name: string, value: string): string | undefined {

@@ -1,7 +1,5 @@
 /** The text of the systemd unit and of the launchd agent. */
 
-export const LAUNCHD_LABEL = "dev.swapwatch.daemon";
-
 export interface Launch {
   argv: string[];
   env: Record<string, string>;
@@ -34,13 +32,13 @@ function plistString(text: string): string {
   return `<string>${text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`)}</string>`;
 }
 
-export function launchdAgent({ argv, env }: Launch, log: string): string {
+export function launchdAgent(label: string, { argv, env }: Launch, log: string): string {
   const variables = Object.entries(env).map(([key, value]) => `<key>${key}</key>${plistString(value)}`);
   return `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <plist version="1.0">
 <dict>
-  <key>Label</key>${plistString(LAUNCHD_LABEL)}
+  <key>Label</key>${plistString(label)}
   <key>ProgramArguments</key><array>${argv.map(plistString).join("")}</array>
   <key>EnvironmentVariables</key><dict>${variables.join("")}</dict>
   <key>RunAtLoad</key><true/>

@@ -1,4 +1,4 @@
-/** The daemon as a service of the user's: a systemd unit, or a launchd agent on macOS. */
+/** The daemon or the proxy as a service of the user's: a systemd unit, or a launchd agent on macOS. */
 
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -12,12 +12,15 @@ import { isUnlocked } from "../../store/sql/lock.ts";
 import type { Installation } from "./commands.ts";
 import { runProgram } from "./programs.ts";
 import { serviceEnvironment } from "./service-environment.ts";
-import { LAUNCHD_LABEL, type Launch, launchdAgent, systemdUnit } from "./service-files.ts";
+import { type Launch, launchdAgent, systemdUnit } from "./service-files.ts";
 
 export interface Service {
+  runs: "daemon" | "proxy";
   manager: "systemd" | "launchd";
   file: string;
   content(): string;
+  /** The unit that holds its port. */
+  socket?: { file: string; content(): string };
   /** The names of those that it takes from this shell. */
   variables: string[];
   /** Where to read why it stopped. */
@@ -56,15 +59,16 @@ function control(argv: string[], log: string, retryForMs = 0): void {
     throw new UserError(`"${argv.join(" ")}" failed (${reason}); see ${log}, and try again.`, 1);
 }
 
-function launchd(paths: Paths, launch: Launch): Omit<Service, "variables"> {
-  const file = join(paths.home, "Library/LaunchAgents", `${LAUNCHD_LABEL}.plist`);
+function launchd(runs: Service["runs"], paths: Paths, launch: Launch): Omit<Service, "variables" | "runs"> {
+  const label = `dev.swapwatch.${runs}`;
+  const file = join(paths.home, "Library/LaunchAgents", `${label}.plist`);
   const domain = `gui/${process.getuid?.()}`;
-  const [target, log] = [`${domain}/${LAUNCHD_LABEL}`, serviceLogPath(paths.state)];
+  const [target, log] = [`${domain}/${label}`, serviceLogPath(paths.state, runs)];
   const print = () => runProgram(["launchctl", "print", target]);
   return {
     manager: "launchd",
     file,
-    content: () => launchdAgent(launch, log),
+    content: () => launchdAgent(label, launch, log),
     log,
     hasManager: () => runProgram(["launchctl", "print-disabled", domain]).ok,
     // `print` succeeds for any job that is loaded, even one that has exited.
@@ -81,14 +85,23 @@ function launchd(paths: Paths, launch: Launch): Omit<Service, "variables"> {
   };
 }
 
-function systemd(paths: Paths, launch: Launch, shipped: string): Omit<Service, "variables"> {
-  const [unit, log] = ["swapwatch.service", "journalctl --user -u swapwatch"];
+function systemd(
+  runs: Service["runs"],
+  paths: Paths,
+  launch: Launch,
+  units: string,
+): Omit<Service, "variables" | "runs"> {
+  const [name, hasSocket] = runs === "proxy" ? ["swapwatch-proxy", true] : ["swapwatch", false];
+  const [unit, log] = [`${name}.${hasSocket ? "socket" : "service"}`, `journalctl --user -u ${name}`];
+  const installed = (file: string): string => join(dirname(dirname(paths.settings)), "systemd/user", file);
+  const shipped = (file: string): string => readFileSync(join(units, file), "utf8");
   const systemctl = (...args: string[]): string[] => ["systemctl", "--user", ...args];
   const reload = (): void => control(systemctl("daemon-reload"), log);
   return {
     manager: "systemd",
-    file: join(dirname(dirname(paths.settings)), "systemd/user", unit),
-    content: () => systemdUnit(readFileSync(shipped, "utf8"), launch),
+    file: installed(`${name}.service`),
+    content: () => systemdUnit(shipped(`${name}.service`), launch),
+    socket: hasSocket ? { file: installed(unit), content: () => shipped(unit) } : undefined,
     log,
     hasManager: () => runProgram(systemctl("show-environment")).ok,
     isRunning: () => runProgram(systemctl("is-active", "--quiet", unit)).ok,
@@ -103,12 +116,43 @@ function systemd(paths: Paths, launch: Launch, shipped: string): Omit<Service, "
   };
 }
 
-export function findService(paths: Paths, { launcher, cli, unit }: Installation, platform = process.platform): Service {
-  const env = serviceEnvironment(process.env);
+function describeService(
+  runs: Service["runs"],
+  paths: Paths,
+  { launcher, cli, units }: Installation,
+  given: Launch,
+  platform: string,
+): Service {
   const manager = platform === "darwin" ? "launchd" : "systemd";
-  const launch = { argv: [launcher, cli, "start"], env: { ...env, SWAPWATCH_SERVICE: manager } };
-  const service = manager === "launchd" ? launchd(paths, launch) : systemd(paths, launch, unit);
-  return { ...service, variables: Object.keys(env) };
+  const launch = { argv: [launcher, cli, ...given.argv], env: { ...given.env, SWAPWATCH_SERVICE: manager } };
+  const service = manager === "launchd" ? launchd(runs, paths, launch) : systemd(runs, paths, launch, units);
+  return { ...service, runs, variables: Object.keys(given.env) };
+}
+
+export function findService(paths: Paths, installation: Installation, platform = process.platform): Service {
+  return describeService(
+    "daemon",
+    paths,
+    installation,
+    { argv: ["start"], env: serviceEnvironment(process.env) },
+    platform,
+  );
+}
+
+export function findProxyService(
+  paths: Paths,
+  installation: Installation,
+  flags: string[],
+  env: NodeJS.ProcessEnv,
+  platform = process.platform,
+): Service {
+  return describeService(
+    "proxy",
+    paths,
+    installation,
+    { argv: ["proxy", ...flags], env: serviceEnvironment(env) },
+    platform,
+  );
 }
 
 /** The version's number does not change with every build, but the file's time does. */

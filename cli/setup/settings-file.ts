@@ -1,4 +1,4 @@
-/** Claude Code's settings file on disk. */
+/** A client's settings file on disk. */
 
 import {
   constants,
@@ -75,7 +75,7 @@ function removeOldBackups(path: string): void {
 }
 
 /** Returns where the old content went, if there was any. */
-export function writeSettingsFile({ path, source }: SettingsText, content: string): string | undefined {
+export function writeSettingsFile({ path, source }: Omit<SettingsText, "value">, content: string): string | undefined {
   makeFolder(dirname(path));
   const target = targetOf(path);
   if (source === null) {

@@ -56,7 +56,7 @@ export function describeHookGuards(settings: Json): string {
   );
 }
 
-function describeHookChanges(before: Json, after: Json): string[] {
+export function describeHookChanges(before: Json, after: Json): string[] {
   const [old, fresh] = [installedHooks(before), installedHooks(after)];
   const [had, has] = [unique(old.map(({ event }) => event)), unique(fresh.map(({ event }) => event))];
   const changed = has.filter((event) => old.some((it) => it.event === event && it.command !== fresh[0]?.command));
@@ -149,9 +149,9 @@ export function uninstallSettings(paths: Paths): SetupStep[] {
   return changes.length > 0 ? [{ file: path, changes, take }] : [];
 }
 
-/** `isUpToDate`: the daemon answers, and runs this copy of swapwatch. */
+/** `isUpToDate`: it answers, and runs this copy of swapwatch. */
 export function installService(paths: Paths, service: Service, isUpToDate: boolean): SetupStep[] {
-  const { file, manager, variables } = service;
+  const { file, socket, manager, variables, runs } = service;
   const content = service.content();
   const [isCurrent, running] = [readOrEmpty(file) === content, service.isRunning()];
   if (isCurrent && running && isUpToDate) return [];
@@ -162,24 +162,26 @@ export function installService(paths: Paths, service: Service, isUpToDate: boole
     makeFolder(dirname(file));
     // Its variables may hold a proxy's password or a collector's key.
     writeAtomically(file, content, 0o600);
+    if (socket) writeAtomically(socket.file, socket.content(), 0o600);
     service.start();
   };
   const dropped = variablesIn(readOrEmpty(file)).filter((name) => !variablesIn(content).includes(name));
   const writing = [
-    `${existsSync(file) ? "replace" : "write"} this ${manager} service`,
+    `${existsSync(file) ? "replace" : "write"} this ${manager} service${socket ? ", and its socket" : ""}`,
     ...(variables.length > 0 ? [`  with these variables from your shell: ${variables.join(", ")}`] : []),
     ...(dropped.length > 0 ? [`  without these, which your shell does not set: ${dropped.join(", ")}`] : []),
   ];
-  const starting = running ? "restart the daemon" : "start the daemon now, and at each login";
+  const starting = running ? `restart the ${runs}` : `start the ${runs} now, and at each login`;
   return [{ file, changes: [...(isCurrent ? [] : writing), starting], take }];
 }
 
 export function uninstallService(service: Service): SetupStep[] {
-  const { file, manager } = service;
+  const { file, socket, manager } = service;
   const take = (): undefined => {
     const managed = service.hasManager();
     if (managed) service.stop();
     rmSync(file);
+    if (socket) rmSync(socket.file, { force: true });
     if (managed) service.forget();
   };
   return existsSync(file) ? [{ file, changes: [`stop and remove this ${manager} service`], take }] : [];

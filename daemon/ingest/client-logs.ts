@@ -68,7 +68,7 @@ export class ClientLogs {
     }
   }
 
-  /** What the log adds to a transcript's stored facts. `earliest` is the position of the first that has just been read. */
+  /** What the log adds to a transcript's stored facts. `earliest` is the first position that may be new to it. */
   lookUp(transcript: string, session: number, earliest: number, stored: StoredFacts): Fact[] {
     const log = logOf(transcript);
     if (!log) return [];

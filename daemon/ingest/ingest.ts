@@ -263,10 +263,14 @@ export class Ingest {
   }
 
   /** Returns the id of the session, if the client's log says anything of it. */
-  private addLogged(path: string, { facts, session: name, rereads }: FilePiece, { stored }: Transaction): number[] {
+  private addLogged(
+    path: string,
+    { facts, session: name, rereads, record }: FilePiece,
+    { stored }: Transaction,
+  ): number[] {
     const session = name && logOf(path) ? findSessionId(this.store, inRootSession(stored, name, [])[0]) : undefined;
     if (session === undefined) return [];
-    const earliest = facts.find(({ kind }) => kind === "response")?.order ?? Infinity;
+    const earliest = facts.find(({ kind }) => kind === "response")?.order ?? record.cursor.state.latest;
     const logged = this.logs.lookUp(path, session, earliest, stored);
     new FactWriter(stored, rereads ? Staleness.quiet : Staleness.news, this.settings).addAll(session, logged);
     return logged.length > 0 ? [session] : [];

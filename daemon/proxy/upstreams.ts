@@ -8,6 +8,8 @@ import type { Json } from "../../probes/util/json.ts";
 /** A base URL under a client's id is that client's own. `upstream` is for every client that has none. */
 export type Upstreams = Partial<Record<string, URL>>;
 
+export const PROXY_PORT = 7928;
+
 export interface Target {
   origin: string;
   path: string;

@@ -1,20 +1,17 @@
 /** Journals a call, and puts it to the guard's rules. */
 
-import { join } from "node:path";
 import { type HookInput, isBackground, isHeadless } from "../../probes/clients/claude-code/hooks.ts";
 import { describeWithoutPrefix } from "../../probes/guard/destructive.ts";
 import { workInJournal } from "../../probes/guard/earlier-work.ts";
 import { checkCall } from "../../probes/guard/list.ts";
-import { MACHINE_USAGE_FILE, readOtherSessions } from "../../probes/guard/machine-usage.ts";
 import { objectionIn } from "../../probes/guard/question.ts";
 import type { CallContext } from "../../probes/guard/rule.ts";
 import type { HookEvent } from "../../probes/journals/hook-journal.ts";
-import { readOrEmpty } from "../../store/files/text.ts";
 import type { Journal } from "../../store/journal-file.ts";
 import type { Settings } from "../../store/settings/parse-settings.ts";
 import { readDefinedModel, readSessionOfAgents } from "./agents-session.ts";
 import type { HookOptions } from "./hook-options.ts";
-import { localPlace } from "./local-place.ts";
+import { localContext } from "./local-place.ts";
 import { readWholeSession } from "./recent-session.ts";
 import { readSessionAround } from "./session-around.ts";
 
@@ -35,16 +32,13 @@ export async function guardCall(
     return journal;
   };
   const context: CallContext = {
+    ...localContext(input, state),
     settings,
     command: input.shellCommand,
-    bypassesPermissions: input.bypassesPermissions,
     isHeadless: async () => isHeadless(process.env),
     session: () => readWholeSession(id, input, writtenJournal(), settings),
     sessionAround: () => readSessionAround(call, input, writtenJournal()),
     sessionOfAgents: () => readSessionOfAgents(id, input, writtenJournal(), settings),
-    otherSessions: async () =>
-      readOtherSessions(readOrEmpty(join(state, MACHINE_USAGE_FILE)), input.session, Date.now()),
-    place: async () => localPlace(input.cwd),
     // What was moved stays there, however long ago that was.
     earlierWork: () =>
       workInJournal([

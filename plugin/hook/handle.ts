@@ -11,6 +11,7 @@ import {
   readHookInput,
   sessionInOpening,
 } from "../../probes/clients/claude-code/hooks.ts";
+import { denyAnswer, readCodexHookInput } from "../../probes/clients/codex/hooks.ts";
 import { judgeDestructive } from "../../probes/guard/destructive.ts";
 import { asksAboutCalls } from "../../probes/guard/list.ts";
 import { parentOf, SESSION_VARIABLE } from "../../probes/journals/child-report.ts";
@@ -21,6 +22,7 @@ import { SettingsReader, wordSettingsFault } from "../../store/settings/last-goo
 import type { Settings } from "../../store/settings/parse-settings.ts";
 import { NODE_DISK } from "../../store/settings/settings-disk.ts";
 import { nameSessionToShell, noticeOfChildren, reportToParent } from "./child-sessions.ts";
+import { handleCodexHook } from "./codex-hook.ts";
 import { guardCall } from "./guard-call.ts";
 import type { HookOptions } from "./hook-options.ts";
 import { pausesOnFlag } from "./pause-setting.ts";
@@ -87,12 +89,16 @@ export async function handleHook(payload: Payload, options: HookOptions, at: num
       reason,
     });
     const isGuarded = asksAboutCalls(options) && opensCall(opening);
-    return isGuarded ? askAnswer(`swapwatch: The guard cannot check this call, as ${reason}.`) : undefined;
+    const hold = options.inCodex ? denyAnswer : askAnswer;
+    return isGuarded ? hold(`swapwatch: The guard cannot check this call, as ${reason}.`) : undefined;
   };
   if (tooLarge) return gap("a hook's payload was too large to read");
   try {
     const settings = await new SettingsReader({ ...options, home: process.env.HOME ?? "" }).read(NODE_DISK, true);
-    const input = readHookInput(object(parseJson(text)), settings.effectRules);
+    const given = object(parseJson(text));
+    const fromCodex = options.inCodex && readCodexHookInput(given, settings.effectRules);
+    if (fromCodex) return await handleCodexHook(fromCodex, options, settings, at);
+    const input = readHookInput(given, settings.effectRules);
     if (!input) return gap("a hook's payload was malformed");
     const journal = new Journal(options.state, { at, session: input.session, agent: input.agent });
     if (input.event?.event === "call") {

@@ -6,12 +6,13 @@ export interface HookOptions {
   guards: string[];
   /** The user asked for the command hooks, so `install` does not move over to the plugin. */
   isChosen?: boolean;
+  inCodex?: boolean;
 }
 
 /** It also tells our hooks from the user's own. */
 export const STATE_FLAG = "--swapwatch-state";
 
-export function hookArguments({ state, settings, guards, isChosen }: HookOptions): string[] {
+export function hookArguments({ state, settings, guards, isChosen, inCodex }: HookOptions): string[] {
   return [
     STATE_FLAG,
     state,
@@ -19,6 +20,7 @@ export function hookArguments({ state, settings, guards, isChosen }: HookOptions
     settings,
     ...guards.flatMap((rule) => ["--guard", rule]),
     ...(isChosen ? ["--chosen"] : []),
+    ...(inCodex ? ["--codex"] : []),
   ];
 }
 
@@ -26,5 +28,7 @@ export function readHookArguments(args: readonly string[]): HookOptions | undefi
   const valuesOf = (flag: string): string[] => args.filter((_, index) => args[index - 1] === flag);
   const [[state], [settings = ""]] = [valuesOf(STATE_FLAG), valuesOf("--settings")];
   const guards = valuesOf("--guard");
-  return state ? { state, settings, guards, isChosen: args.includes("--chosen") } : undefined;
+  return state
+    ? { state, settings, guards, isChosen: args.includes("--chosen"), inCodex: args.includes("--codex") }
+    : undefined;
 }

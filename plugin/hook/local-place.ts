@@ -1,7 +1,10 @@
-/** This machine, as the destructive guard sees it from a hook or from `guard explain`. */
+/** This machine, as the guard sees it from a hook or from `guard explain`. */
 
 import { readdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
 import { gitArguments, type Machine, type Place } from "../../probes/guard/machine.ts";
+import { MACHINE_USAGE_FILE, readOtherSessions } from "../../probes/guard/machine-usage.ts";
+import type { CallContext } from "../../probes/guard/rule.ts";
 import { readOrEmpty } from "../../store/files/text.ts";
 
 const GIT_TIMEOUT_MS = 2000;
@@ -30,4 +33,16 @@ const machine: Machine = {
 
 export function localPlace(cwd: string | undefined, environment: NodeJS.ProcessEnv = process.env): Place {
   return { machine, cwd, project: environment.CLAUDE_PROJECT_DIR, environment };
+}
+
+/** The part of a call's context that is the same in every client's hook. */
+export function localContext(
+  { session, cwd, bypassesPermissions }: { session: string; cwd?: string; bypassesPermissions: boolean },
+  state: string,
+): Pick<CallContext, "bypassesPermissions" | "otherSessions" | "place"> {
+  return {
+    bypassesPermissions,
+    otherSessions: async () => readOtherSessions(readOrEmpty(join(state, MACHINE_USAGE_FILE)), session, Date.now()),
+    place: async () => localPlace(cwd),
+  };
 }

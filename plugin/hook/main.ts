@@ -1,5 +1,5 @@
 /**
- * The command that Claude Code runs on each event. It is a bundle of its own, because it runs before every tool call:
+ * The command that a client runs on each event. It is a bundle of its own, because it runs before every tool call:
  * nothing heavy may be imported here. It exits 0, but for a headless run's last line.
  */
 
@@ -71,4 +71,4 @@ async function run(options: HookOptions): Promise<void> {
 const options = readHookArguments(process.argv.slice(2));
 // The client may have gone, which must not fail the session.
 if (options) run(options).catch(() => {});
-else writeSync(2, 'Claude Code runs this file; "swapwatch install" sets it up.\n');
+else writeSync(2, 'A client runs this file; "swapwatch install" sets it up.\n');

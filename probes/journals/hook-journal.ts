@@ -73,6 +73,8 @@ export type HookEvent =
   | { event: "child-report"; id: string; child: string; from: string; to: string; cause: string }
   | { event: "loaded"; path: string }
   | ({ event: "guard" } & Omit<GuardInfo, "kind">)
+  /** In Codex: the operator let a denied call run once, and then the call that used this up. */
+  | { event: "allow"; code: string; usedBy?: string }
   | { event: "end" }
   | GapEvent;
 

@@ -100,8 +100,8 @@ function afterCompaction(thread: Thread, agents: readonly Agent[]): FindSpot | u
 /** No call sees the result of another in its response. Only what creates something is plainly not meant twice. */
 function withinResponse(calls: readonly Call[]): FindSpot {
   // A hook sees a call before any row names its response. Other calls that name none tell nothing.
-  const placed = calls.filter(({ fact }) => fact.responseId !== undefined || seenBy(fact, "hook"));
-  const groups = groupBy(placed, ({ fact }) => `${fact.responseId} ${fact.tool}`);
+  const isPlaced = ({ fact }: Call): boolean => fact.responseId !== undefined || seenBy(fact, "hook");
+  const groups = groupBy(calls.filter(isPlaced), ({ fact }) => `${fact.responseId} ${fact.tool}`);
   return (first) => {
     const { responseId, tool } = first.fact;
     const group = groups.get(`${responseId} ${tool}`) ?? [];
@@ -112,7 +112,7 @@ function withinResponse(calls: readonly Call[]): FindSpot {
       later.withdrawnBy === first.withdrawnBy &&
       inSameResponse(first, later);
     const last = group.at(-1);
-    if (!last || last === first || !mayHaveRun(first)) return undefined;
+    if (!last || last === first || !isPlaced(first) || !mayHaveRun(first)) return undefined;
     if (!first.fact.creates && !group.some(({ fact }) => fact.isResent)) return undefined;
     return { reason: "same-response", until: last.fact.order + 1, hidesFrom };
   };

@@ -38,6 +38,16 @@ const SAMPLES = {
         ["token_usage_record", { response_id: `r${n}` }],
       ].map(([type, payload]) => ({ type, payload, timestamp: at(n) })),
   },
+  copilot: {
+    path: ".copilot/session-state/s1/events.jsonl",
+    models: [FABLE, "gpt-5.5"],
+    turn: (n, model) =>
+      [
+        ...(n === 0 ? [["session.start", { sessionId: "s1", context: { cwd: "/work/shop" } }]] : []),
+        ["user.message", { content: "Go on." }],
+        ["assistant.message", { model, content: "Done." }],
+      ].map(([type, data]) => ({ type, data, id: `${type}${n}`, parentId: null, timestamp: at(n) })),
+  },
 };
 
 test.for(CLIENTS)("$name is watched, alerts, and goes by its name", async ({ id, name, vendor }, { box }) => {

@@ -18,7 +18,7 @@ mkdir -p /run/systemd/system /run/node ${INSIDE.repository} ${RUNTIME}
 mount --bind "$1" ${INSIDE.repository}
 install -m 755 "$2" ${INSIDE.node}
 groups=/sys/fs/cgroup/systemd
-mkdir -p $groups/init.scope $groups/app.slice/swapwatch.service $groups/app.slice/dbus.socket $groups/session.slice/dbus.service
+mkdir -p $groups/init.scope $groups/app.slice/swapwatch.service $groups/app.slice/swapwatch-proxy.service $groups/app.slice/swapwatch-proxy.socket $groups/app.slice/dbus.socket $groups/session.slice/dbus.service
 find $groups -type d -exec ln -s /dev/null {}/cgroup.procs \\;
 chown -hR ${USER}:${USER} $groups ${RUNTIME}
 chmod 700 ${RUNTIME}

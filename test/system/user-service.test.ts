@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { flagged } from "../support/incidents.ts";
+import { startMessagesApi } from "../support/messages-api.ts";
 import { startReceiver } from "../support/receiver.ts";
+import { startResponsesApi } from "../support/responses-api.ts";
 import { REPOSITORY, until } from "../support/sandbox.ts";
 import { UNIT } from "../support/services.ts";
 import { test } from "../support/test.ts";
@@ -109,4 +111,43 @@ test("an upgrade from the release, with its hooks and its service in place, lose
 
   await user.exec([cli, "uninstall", "--yes"]);
   expect([address(box), box.read(UNIT), box.read(SETTINGS)]).toEqual(["", "", OWN]);
+});
+
+test("under a real systemd: install --proxy keeps each client's server, and uninstall puts it back", async ({
+  box,
+}) => {
+  const messages = await startMessagesApi(() => ({ parts: ["Done."] }));
+  const responses = await startResponsesApi(() => ({ items: [] }));
+  box.cleanUps.push(messages.close, responses.close);
+  const before = {
+    [SETTINGS]: `{\n  "env": {\n    "ANTHROPIC_BASE_URL": "${messages.url}"\n  }\n}\n`,
+    ".codex/config.toml": `# Mine\nopenai_base_url = "${responses.url}" # the gateway\n`,
+  };
+  for (const [file, content] of Object.entries(before)) box.write(file, content);
+  const user = await startUserManager(box);
+  const cli = putPackage(box, REPOSITORY);
+
+  const installed = await user.exec([cli, "install", "--yes", "--proxy"]);
+  expect(installed).toMatchObject({ code: 0, stderr: "", stdout: expect.stringContaining("Remote Control") });
+  const post = (url, headers, body) =>
+    fetch(url, { method: "POST", headers, body: JSON.stringify(body) }).then((it) => it.text());
+  const { ANTHROPIC_BASE_URL } = JSON.parse(box.read(SETTINGS)).env;
+  const [, codexUrl] = /openai_base_url = "(.*)" # the gateway/.exec(box.read(".codex/config.toml"));
+  expect([ANTHROPIC_BASE_URL, codexUrl]).toEqual(["http://127.0.0.1:7928", "http://127.0.0.1:7928/v1"]);
+  // Without both, a request below would go to a vendor.
+  expect(box.read(".config/systemd/user/swapwatch-proxy.service")).toContain(
+    `"--claude-upstream" "${messages.url}/" "--codex-upstream" "${responses.url}"`,
+  );
+  await post(`${ANTHROPIC_BASE_URL}/v1/messages`, { "anthropic-version": "1" }, { model: "a", messages: [] });
+  await post(`${codexUrl}/responses`, {}, { model: "b", input: [] });
+  expect([messages.requests, responses.requests]).toMatchObject([[{ model: "a" }], [{ model: "b" }]]);
+  expect((await user.exec([cli, "doctor"])).stdout).toMatch(/ok +proxy +answers .* Claude Code and Codex/);
+  expect((await user.exec([cli, "install", "--yes", "--proxy"])).stdout).toContain("nothing to change");
+
+  expect(await user.exec([cli, "uninstall", "--yes"])).toMatchObject({ code: 0, stderr: "" });
+  for (const [file, content] of Object.entries(before)) expect(box.read(file)).toBe(content);
+  expect(readdirSync(join(box.home, ".config/systemd/user")).filter((name) => name.startsWith("swapwatch"))).toEqual(
+    [],
+  );
+  await expect(fetch(ANTHROPIC_BASE_URL, { headers: { origin: "http://example.com" } })).rejects.toThrow();
 });

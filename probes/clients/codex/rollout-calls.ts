@@ -140,9 +140,10 @@ export function addCallOutput(id: string, item: Json, row: Row, state: CallState
 function addLaunch(id: string, thread: unknown, model: unknown, row: Row, state: CallState): void {
   const [agent, resolved] = [name(thread), canonicalModel(model)];
   if (!agent) return;
-  const from = state.turnSettings?.speed;
-  const { asked, speed: value = from } = state.launches?.find((launch) => launch.id === id) ?? {};
-  if (from && value)
+  const own = state.turnSettings?.speed;
+  const { asked, speed: value = own } = state.launches?.find((launch) => launch.id === id) ?? {};
+  const from = value === own ? undefined : own;
+  if (own && value)
     row.add(
       `${agent}:speed`,
       { kind: "setting", setting: "speed", from, value, since: row.origin.at, atLaunch: true },

@@ -48,7 +48,7 @@ export function describeCodexMcpCall(item: Json, rules: readonly ExtraRule[]): C
 }
 
 /** `argument` is the tool's fields, or the text that a free-form tool takes. */
-function describeNamedCall(tool: string, argument: unknown, rules: readonly ExtraRule[]): CallDescription {
+export function describeNamedCall(tool: string, argument: unknown, rules: readonly ExtraRule[]): CallDescription {
   const input = typeof argument === "string" ? { input: argument } : object(argument);
   if (SHELL_TOOLS.test(tool)) return describeCodexCommand(input.cmd ?? input.command, rules);
   if (tool === LAUNCH_TOOL)
