@@ -6,11 +6,11 @@ import { type Classification, classify } from "../commands/classify.ts";
 import { commandLabel, decisiveStep } from "../commands/label.ts";
 import { BY_SETTINGS, type ExtraRule, extraToolEffect, strictest } from "../commands/rule-table.ts";
 import { shellCommand } from "../commands/shell.ts";
-import type { CallDescription, Effect } from "../session/facts.ts";
+import type { CallDescription, CallInfo, Effect } from "../session/facts.ts";
 import { describeTask } from "../session/task.ts";
 import { unique } from "../util/collections.ts";
 import { flag, isObject, type Json, objects, path, text } from "../util/json.ts";
-import { lazyFields, once } from "../util/lazy.ts";
+import { isLazy, lazyFields, once } from "../util/lazy.ts";
 import { isSecretName } from "../util/secrets.ts";
 import { digest, LABEL_LENGTH, toLabel } from "../util/text.ts";
 import { canonicalModel } from "./models.ts";
@@ -70,6 +70,13 @@ export function describeCommand(tool: string, command: string, rules: readonly E
     rules,
   );
   return withDetails({ tool, effect }, details);
+}
+
+/** The fact of a call. A spread would work out every detail of a command. */
+export function callInfo(id: string, description: CallDescription, more?: Partial<CallInfo>): CallInfo {
+  const { tool, effect } = description;
+  const copy = isLazy(description, "label") ? withDetails({ tool, effect }, () => description) : { ...description };
+  return Object.assign(copy, { kind: "call" as const, id, rows: [id] }, more);
 }
 
 function recallCommand(tool: string, command: string, rules: readonly ExtraRule[]): JudgedCommand {

@@ -31,6 +31,10 @@ export function lazyFields<Fields extends object>(
   };
 }
 
+export function isLazy(target: object, field: string): boolean {
+  return Object.getOwnPropertyDescriptor(target, field)?.get !== undefined;
+}
+
 /** The work is done once for each object, and forgotten with it. */
 export function onceFor<Key extends object, Result>(work: (key: Key) => Result): (key: Key) => Result {
   const results = new WeakMap<Key, Result>();

@@ -1,6 +1,6 @@
 import { utimesSync } from "node:fs";
 import { describe, expect } from "vitest";
-import { parseAgentDefinition } from "../../probes/clients/claude-code/agent-definition.ts";
+import { claudeDefinitions } from "../../probes/clients/claude-code/agent-definition.ts";
 import { HookedSession, onlyPrograms } from "../support/hooks.ts";
 import { until } from "../support/sandbox.ts";
 import { FABLE, OPUS, SONNET } from "../support/scenarios.ts";
@@ -88,7 +88,7 @@ describe("an agent's definition", () => {
     ["---\nname: scout\nmodel: haiku\n", expect.stringContaining("frontmatter")],
     ["---\nmodel: haiku\n---\n", expect.stringContaining('"name"')],
   ])("is read from %j", ([source, expected]) => {
-    expect(parseAgentDefinition(source)).toEqual(expected);
+    expect(claudeDefinitions.parse(source, "")).toEqual(expected);
   });
 });
 

@@ -230,7 +230,7 @@ test("the report follows its schema, and no form of it holds answer text", async
 
 test.for([
   [["missing"], "Cannot read missing"],
-  [["."], "Found no Claude Code or Codex runs"],
+  [["."], "Found no Claude Code, Codex or Copilot CLI runs"],
   [[".", "--group-by", "("], "not a regular expression"],
   [[".", "--max-refusal-rate", "5"], "from 0 to 1"],
   [["--verify", "none.json"], "Cannot read none.json"],

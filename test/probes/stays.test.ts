@@ -1,6 +1,5 @@
 import { expect } from "vitest";
-import { describeCommand } from "../../probes/clients/call-description.ts";
-import { describeCodexPatch } from "../../probes/clients/codex/tools.ts";
+import { describeCommand, describePatch } from "../../probes/clients/call-description.ts";
 import { examine } from "../support/pipeline.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
@@ -40,7 +39,7 @@ test.for([
   "*** Begin Patch\n*** Update File: a.ts\n+x\n*** Add File: b.ts\n+y\n*** End Patch",
   { "a.ts": {}, "b.ts": {} },
 ])("a patch names all of its files", (changes) => {
-  expect(describeCodexPatch(changes, [])).toMatchObject({ path: "a.ts", writes: ["a.ts", "b.ts"] });
+  expect(describePatch("apply_patch", changes, [])).toMatchObject({ path: "a.ts", writes: ["a.ts", "b.ts"] });
 });
 
 test("a stay holds what its model did, and nothing from before or after", async ({ box }) => {

@@ -7,7 +7,7 @@ import type { Row } from "../../jsonl/row.ts";
 import { OPENING_CHARS } from "../../jsonl/skim.ts";
 import type { CallDescription } from "../../session/facts.ts";
 import { contentText, type Json, name, object, parseJson } from "../../util/json.ts";
-import { describePatch } from "../call-description.ts";
+import { callInfo, describePatch } from "../call-description.ts";
 import { canonicalModel, sameModel } from "../models.ts";
 import type { SettingValues } from "../setting-tracker.ts";
 import {
@@ -54,17 +54,18 @@ function hasEndRecord({ description: { tool } }: DescribedScriptCall, state: Cal
   return tool === COMMAND_TOOL ? state.recordsCommands === true : tool === PATCH_TOOL || tool.startsWith("mcp__");
 }
 
+/** The record of its end will say more than the text can. */
+function isAwaited(call: DescribedScriptCall, state: CallState): boolean {
+  return hasEndRecord(call, state) && (call.conditional || call.repeatable || !call.literal);
+}
+
 function addScriptCall({ id, description }: DescribedScriptCall, row: Row, more: { started?: true } = {}): void {
-  row.add(id, { kind: "call", id, rows: [id], ...description, ...more });
+  row.add(id, callInfo(id, description, more));
 }
 
 function addScript(id: string, item: Json, row: Row, state: CallState): void {
   const calls = describeScript(id, item, row.rules);
-  for (const call of calls) {
-    // The record of its end will say more than the text can.
-    const waits = hasEndRecord(call, state) && (call.conditional || call.repeatable || !call.literal);
-    if (!waits) addScriptCall(call, row);
-  }
+  for (const call of calls) if (!isAwaited(call, state)) addScriptCall(call, row);
   if (calls.length > 0) state.scripts = [...(state.scripts ?? []).slice(1 - REMEMBERED_SCRIPTS), { awaits: id, calls }];
 }
 
@@ -85,7 +86,8 @@ function endScript(script: Script, opening: string, row: Row, state: CallState):
     }
     if (neverStarted || (!parsed && opening.includes("SyntaxError")))
       row.add(id, { kind: "call", id, result: "cancelled" });
-    else if (completed && !conditional) addScriptCall(call, row, { started: true });
+    else if (completed && !conditional && isAwaited(call, state)) addScriptCall(call, row, { started: true });
+    else if (completed && !conditional) row.add(id, { kind: "call", id, started: true });
     if (repeatable && !isRecorded && (parsed || completed)) row.add("script", { kind: "uncounted" }, null);
   }
   // A command can outlive its script.
@@ -94,8 +96,9 @@ function endScript(script: Script, opening: string, row: Row, state: CallState):
 }
 
 /** The id of the script's call that a record of an end belongs to, or else the record's own. */
-function claimId(id: string, { tool, label }: Pick<CallDescription, "tool" | "label">, state: CallState): string {
+function claimId(id: string, ended: Pick<CallDescription, "tool" | "label">, state: CallState): string {
   if (!state.scripts?.length || state.direct?.includes(id)) return id;
+  const { tool, label } = ended;
   const isSame = (call: DescribedScriptCall): boolean => call.description.label === label;
   const mayBeSame = (call: DescribedScriptCall): boolean => tool !== COMMAND_TOOL || !call.literal;
   // A script spells an MCP tool's name as an identifier.
@@ -113,7 +116,7 @@ export function addCall(id: string, item: Json, row: Row, state: CallState): voi
   if (isScript(item)) return addScript(id, item, row, state);
   const description = describeCodexCall(item, row.rules);
   if (!description) return;
-  row.add(id, { kind: "call", id, rows: [id], ...description });
+  row.add(id, callInfo(id, description));
   if (description.task) {
     const speed = speedOf(name(object(parseJson(item.arguments)).service_tier));
     state.launches = [...(state.launches ?? []).slice(-REMEMBERED_LAUNCHES), { id, asked: description.asked, speed }];
@@ -178,7 +181,7 @@ export function addCallEnd(record: Json, row: Row, state: CallState): void {
   const description = describeEnd(record, row);
   if (description) {
     const id = claimId(ownId, description, state);
-    row.add(id, { kind: "call", id, rows: [id], result: codexItemResult(record), ...description });
+    row.add(id, callInfo(id, description, { result: codexItemResult(record) }));
   } else if (record.type === "collab_agent_spawn_end") addLaunch(ownId, record.new_thread_id, record.model, row, state);
   else if (record.type === "CollabAgentToolCall" && record.tool === LAUNCH_TOOL)
     addLaunch(ownId, [record.receiver_thread_ids].flat()[0], record.model, row, state);

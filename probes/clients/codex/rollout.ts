@@ -38,6 +38,8 @@ interface RolloutState extends CallState, SettingState {
 
 /** Codex moves a thread to it only at the usage limit. */
 const RESERVE_MODEL = "gpt-reserve";
+const UNREAD_TEXT =
+  /^(session_meta|turn_context|world_state|compacted|reasoning|(user|agent)_message|task_complete)$|_call_output$/;
 
 function addStart(meta: Json, at: number | undefined, line: number, context: FileContext, state: RolloutState): void {
   const id = name(meta.id);
@@ -214,12 +216,17 @@ function decodeRolloutRow(record: Json, line: number, context: FileContext, stat
   }
 }
 
+/** Of long texts, only calls and answers are read whole. */
+function openingsSuffice({ type, payload }: Json): boolean {
+  const { type: item = type, role } = object(payload);
+  return item === "message" ? role !== "assistant" : UNREAD_TEXT.test(text(item) ?? "");
+}
+
 export const rollout: Format = {
   id: "codex-rollout",
   endings: [".jsonl", ".jsonl.zst"],
   recognises: ({ type, timestamp, payload }) =>
     typeof type === "string" && typeof timestamp === "string" && isObject(payload),
-  openingsSuffice: ({ type, payload }) =>
-    type === "world_state" || (text(object(payload).type) ?? "").endsWith("_call_output"),
+  openingsSuffice,
   decode: decodeRolloutRow,
 };

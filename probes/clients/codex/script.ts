@@ -72,13 +72,19 @@ function isNode(value: unknown): value is AnyNode {
   return isObject(value) && typeof value.type === "string";
 }
 
+/** A name can be spelled with escapes. */
+function namesTools({ start, end }: AnyNode, script: string): boolean {
+  return /tools|\\u/.test(script.slice(start, end));
+}
+
 function collectCalls(node: AnyNode, context: Context, script: string, calls: ScriptCall[]): void {
   const add = (call: Omit<ScriptCall, "source">): void =>
     void calls.push({ ...context, ...call, source: script.slice(node.start, node.end) });
   if (node.type === "UnaryExpression" && node.operator === "typeof" && node.argument.type === "MemberExpression")
     return;
   if (node.type === "CallExpression" && memberOf(node.callee, "tools") !== undefined) {
-    for (const argument of node.arguments) collectCalls(argument, context, script, calls);
+    for (const argument of node.arguments)
+      if (namesTools(argument, script)) collectCalls(argument, context, script, calls);
     const [argument] = node.arguments;
     const tool = memberOf(node.callee, "tools");
     return add(tool ? { tool, input: argument ? literalOf(argument) : {} } : { input: COMPUTED });
@@ -86,14 +92,17 @@ function collectCalls(node: AnyNode, context: Context, script: string, calls: Sc
   // A tool that is given another name can be called anywhere.
   if (memberOf(node, "tools") !== undefined || (node.type === "VariableDeclarator" && isNamed(node.init, "tools")))
     return add({ input: COMPUTED, repeatable: true });
-  for (const [field, value] of Object.entries(node)) {
-    const children = [value].flat().filter(isNode);
-    if (children.length === 0) continue;
-    const inner = {
-      conditional: context.conditional || BRANCHES.test(`${node.type}.${field}`),
-      repeatable: context.repeatable || REPEATED.test(`${node.type}.${field}`),
-    };
-    for (const child of children) collectCalls(child, inner, script, calls);
+  for (const field in node) {
+    const value: unknown = Reflect.get(node, field);
+    for (const child of Array.isArray(value) ? value : [value]) {
+      // Most of a script is arguments, and what it does with the results.
+      if (!isNode(child) || !namesTools(child, script)) continue;
+      const inner = {
+        conditional: context.conditional || BRANCHES.test(`${node.type}.${field}`),
+        repeatable: context.repeatable || REPEATED.test(`${node.type}.${field}`),
+      };
+      collectCalls(child, inner, script, calls);
+    }
   }
 }
 

@@ -91,11 +91,11 @@ export function describeScript(id: string, item: Json, rules: readonly ExtraRule
         ? describeTool(COMMAND_TOOL, { source }, { effect: "unknown", label: source }, rules)
         : describeNamedCall(tool, input, rules);
     // Equal text with other values in its variables does something else.
-    const fingerprint = literal || !description.fingerprint ? description.fingerprint : digest(`${id}#${index}`);
+    if (!literal && description.fingerprint) description.fingerprint = digest(`${id}#${index}`);
     const parsed = spelled !== undefined || source !== script;
     return {
       id: `${id}#${index}`,
-      description: { ...description, fingerprint },
+      description,
       literal,
       parsed,
       conditional,

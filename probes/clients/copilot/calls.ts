@@ -5,6 +5,7 @@ import type { Row } from "../../jsonl/row.ts";
 import type { CallDescription, CallResult, Effect } from "../../session/facts.ts";
 import { type Json, name, object, parseJson, path, text } from "../../util/json.ts";
 import {
+  callInfo,
   describeCommand,
   describeLaunch,
   describePatch,
@@ -58,7 +59,7 @@ export function addCall(request: Json, origin: { event: string; model?: string }
   const given = name(request.toolCallId);
   if (!given) return;
   const [id, description] = [`${given}#${origin.event.slice(0, 8)}`, describeCall(request, row.rules)];
-  row.add(id, { kind: "call", id, rows: [id], model: origin.model, ...description });
+  row.add(id, callInfo(id, description, { model: origin.model }));
   state.open = [...(state.open ?? []).slice(-REMEMBERED_CALLS), { given, id, isLaunch: description.task && true }];
 }
 
