@@ -13,6 +13,9 @@ import { Ingest } from "./ingest/ingest.ts";
 import { journalKilledClients } from "./killed-clients.ts";
 import { rootsOf } from "./roots.ts";
 
+/** No alert waits for a round here, and each commit writes its pages again. */
+const ROUND_MS = 200;
+
 /** It takes no lock, so that a daemon can start meanwhile. That daemon then does the rest. */
 export function catchUp(paths: Paths, settings: Settings, onProgress: (backlog: number) => void): void {
   const hasFiles = (root: string): boolean => !walk(root).next().done;
@@ -27,7 +30,7 @@ export function catchUp(paths: Paths, settings: Settings, onProgress: (backlog: 
         for (const file of walk(root)) ingest.notice(file);
       }
       while (!ingest.isIdle && isUnlocked(paths.state)) {
-        ingest.round(Date.now());
+        ingest.round(Date.now(), ROUND_MS);
         onProgress(ingest.backlog);
       }
     };

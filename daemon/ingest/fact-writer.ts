@@ -19,7 +19,7 @@ import { groupBy } from "../../probes/util/collections.ts";
 import { agentSpendOf, setAgentSpend } from "../../store/sql/agents.ts";
 import type { FactRow, StoredFacts } from "../../store/sql/facts.ts";
 import { saveCall } from "../../store/sql/ledger.ts";
-import { markStale, type Staleness } from "../../store/sql/session-updates.ts";
+import { countChange, markStale, type Staleness } from "../../store/sql/session-updates.ts";
 import { addTag, hasTag, isTagInUse } from "../../store/sql/tags.ts";
 import { isNearTrigger } from "./excerpt.ts";
 import { excerptsSuffice, isTrigger } from "./probe-needs.ts";
@@ -50,6 +50,7 @@ function isSame(known: Fact, merged: Fact): boolean {
 export class FactWriter {
   /** The sessions that it has made stale, each with the position of its earliest change. */
   private readonly changed = new Map<number, number>();
+  private readonly written = new Set<number>();
 
   constructor(
     private readonly stored: StoredFacts,
@@ -74,7 +75,7 @@ export class FactWriter {
     // A response keeps the weight that a neighbour gave it.
     const isResponse = seriesOf(fact) === Series.response;
     const given = isResponse ? (before?.weight ?? 0) : 0;
-    const row = this.save(session, fact, Math.max(ownWeight(stored, session, fact), given) as Weight);
+    const row = this.save(session, fact, Math.max(ownWeight(stored, session, fact), given) as Weight, before?.id);
     this.countSpend(session, known, fact);
     if (isResponse) this.compareWithNeighbours(row, fact as FactOf<"response">);
   }
@@ -91,8 +92,10 @@ export class FactWriter {
       markStale(stored.store, { id: session, stale: this.staleness, from: -Infinity });
   }
 
-  private save(session: number, fact: Fact, weight: Weight): FactRow {
-    const row = this.stored.save(session, fact, weight);
+  private save(session: number, fact: Fact, weight: Weight, id: number | undefined): FactRow {
+    const row = this.stored.save(session, fact, weight, id);
+    if (!this.written.has(session)) countChange(this.stored.store, session);
+    this.written.add(session);
     saveCall(this.stored.store, row, fact);
     this.noteChange(row, fact);
     return row;
@@ -104,7 +107,7 @@ export class FactWriter {
       const [row, marked] = [others.get(holder), { ...holder, ...marks } as Fact];
       if (!row) Object.assign(fact, marks);
       else if (!isSame({ inherited: false, ...holder }, marked)) {
-        this.save(row.session, marked, row.weight);
+        this.save(row.session, marked, row.weight, row.id);
         this.countSpend(row.session, holder, marked);
       }
     }
@@ -141,7 +144,8 @@ export class FactWriter {
   private concernsSession(row: FactRow, fact: Fact): boolean {
     const { store } = this.stored;
     const { session, key, thread, weight, position } = row;
-    if (!excerptsSuffice(store, session)) return true;
+    // History comes in bulk, and one evaluation costs less than asking this of each fact.
+    if (fact.evidence[0]?.history || !excerptsSuffice(store, session)) return true;
     if (weight >= (thread === "" ? Weight.basic : Weight.trigger) || isNearTrigger(this.stored, row)) return true;
     if (fact.kind !== "call" || !fact.fingerprint) return false;
     return (

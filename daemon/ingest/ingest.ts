@@ -157,10 +157,10 @@ export class Ingest {
    * Reads for a moment, live files first, and commits cursors, facts, findings and alerts together.
    * A crash or an error before the commit leaves nothing behind, and the same files stay queued.
    */
-  round(now: number): Round {
+  round(now: number, lengthMs = ROUND_MS): Round {
     const { store, settings } = this;
     const { priority } = this.queue;
-    const deadline = performance.now() + ROUND_MS;
+    const deadline = performance.now() + lengthMs;
     const hasTime = (): boolean => performance.now() < deadline;
     const progress: Progress[] = [];
     const { updater, reading, problems } = store.transact(() => {

@@ -78,7 +78,7 @@ function updateForks(stored: StoredFacts, parent: string, stale: Staleness): voi
     if (fork.kind !== "fork") continue;
     const model = modelAtFork(fork, parentFacts);
     if (model === undefined || (model === fork.model && !fork.ranks)) continue;
-    stored.save(row.session, { ...fork, model, ranks: undefined }, ownWeight(stored, row.session, fork));
+    stored.save(row.session, { ...fork, model, ranks: undefined }, ownWeight(stored, row.session, fork), row.id);
     markStale(stored.store, { id: row.session, stale, from: row.position });
   }
 }

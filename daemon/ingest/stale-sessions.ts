@@ -131,7 +131,7 @@ export class SessionUpdater {
         weight = Math.max(weight, weightAfter(previous?.thread === fact.thread ? previous : undefined, fact)) as Weight;
         previous = fact;
       }
-      if (fact !== known || weight !== row.weight) stored.save(session, fact, weight);
+      if (fact !== known || weight !== row.weight) stored.save(session, fact, weight, row.id);
       if (fact !== known) saveCall(store, row, fact);
       if (isLaunch(fact)) addTag(store, session, { key: row.key, tag: Tag.changed, at: 0 });
       spent += agentSpendIn(fact, this.settings);

@@ -28,11 +28,12 @@ type StoredEvidence = [source: Source, file: number, line: number, pass: number,
 const IN_THREAD = "WHERE session = @session AND thread = @thread";
 const IN_SERIES = `SELECT * FROM facts ${IN_THREAD} AND series = @series`;
 const WITH_KEY = "FROM facts INDEXED BY facts_by_key WHERE hash = @hash AND key = @key";
-const SAVE = `
-INSERT INTO facts VALUES ((SELECT id ${WITH_KEY} AND session = @session),
-  @key, @hash, @session, @thread, @series, @position, @line, @weight, @inherited, @template, @body)
-ON CONFLICT DO UPDATE SET thread = @thread, series = @series, position = @position, line = @line, weight = @weight,
-  inherited = @inherited, template = @template, body = @body RETURNING id`;
+const IN_ALL_SESSIONS = `SELECT * ${WITH_KEY}`;
+const IN_ONE_SESSION = `${IN_ALL_SESSIONS} AND session = @session`;
+const PREVIOUS = `${IN_SERIES} AND (position, line) < (@position, @line) ORDER BY position DESC, line DESC LIMIT 1`;
+const NEXT = `${IN_SERIES} AND (position, line) > (@position, @line) ORDER BY position, line LIMIT 1`;
+const LATEST = `SELECT * FROM facts ${IN_THREAD} AND weight > 0 AND weight = @weight ORDER BY position DESC LIMIT 1`;
+const SAVE = "INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 /** It remembers names and ids, so it lives for one transaction or query. */
 export class StoredFacts {
@@ -44,25 +45,31 @@ export class StoredFacts {
 
   constructor(readonly store: Store) {}
 
-  save(session: number, fact: Fact, weight: Weight): FactRow {
-    const { key, session: _, thread, order, inherited, evidence, ...fields } = fact;
+  /** `id` is that of the row with the fact's key in this session, if there is one. */
+  save(session: number, fact: Fact, weight: Weight, id: number | undefined): FactRow {
+    const { key, session: _, thread: agent, order: position, inherited: isInherited, evidence, ...fields } = fact;
     const stored = evidence.map(({ source, file, line, pass = 0, history, reading = 0 }): StoredEvidence => {
       const id = this.lookUp(this.fileIds, file, "SELECT id AS value FROM files WHERE path = ?");
       return [source, id, line, pass, Number(history ?? false), reading];
     });
-    const place = { session, thread: thread ?? "", series: seriesOf(fact), position: order, line: lineOf(fact) };
-    const packed = packFact({ ...fields, evidence: stored }, { key, position: order });
-    const template = packed.template === null ? null : this.templateId(packed.template);
-    const row = {
+    const packed = packFact(Object.assign(fields, { evidence: stored }), { key, position });
+    const [template, body] = [packed.template === null ? null : this.templateId(packed.template), packed.body];
+    const [thread, series, line, inherited] = [agent ?? "", seriesOf(fact), lineOf(fact), Number(isInherited ?? false)];
+    const values = [key, keyHash(key), session, thread, series, position, line, weight, inherited, template, body];
+    const { lastInsertRowid } = this.store.run(SAVE, id ?? null, ...values);
+    return {
+      id: Number(lastInsertRowid),
       key,
-      hash: keyHash(key),
-      ...place,
+      session,
+      thread,
+      series,
+      position,
+      line,
       weight,
-      inherited: Number(inherited ?? false),
+      inherited,
       template,
-      body: packed.body,
+      body,
     };
-    return { ...row, id: this.store.get<{ id: number }>(SAVE, row)?.id ?? 0 };
   }
 
   decode(row: FactRow): Fact {
@@ -90,8 +97,11 @@ export class StoredFacts {
 
   /** With no session, in all of them. */
   withKey(key: string, session?: number): FactRow[] {
-    const sql = session === undefined ? `SELECT * ${WITH_KEY}` : `SELECT * ${WITH_KEY} AND session = @session`;
-    return this.store.all(sql, { hash: keyHash(key), key, session });
+    return this.store.all(session === undefined ? IN_ALL_SESSIONS : IN_ONE_SESSION, {
+      hash: keyHash(key),
+      key,
+      session,
+    });
   }
 
   /** Series by series, in order. The store may be written meanwhile. */
@@ -109,14 +119,12 @@ export class StoredFacts {
     this.store.run("DELETE FROM facts WHERE id = ?", id);
   }
 
-  previous(series: Series, place: FactPosition): FactRow | undefined {
-    const sql = `${IN_SERIES} AND (position, line) < (@position, @line) ORDER BY position DESC, line DESC LIMIT 1`;
-    return this.store.get(sql, { ...place, series });
+  previous(series: Series, { session, thread, position, line }: FactPosition): FactRow | undefined {
+    return this.store.get(PREVIOUS, { session, thread, position, line, series });
   }
 
-  next(series: Series, place: FactPosition): FactRow | undefined {
-    const sql = `${IN_SERIES} AND (position, line) > (@position, @line) ORDER BY position, line LIMIT 1`;
-    return this.store.get(sql, { ...place, series });
+  next(series: Series, { session, thread, position, line }: FactPosition): FactRow | undefined {
+    return this.store.get(NEXT, { session, thread, position, line, series });
   }
 
   between({ session, thread }: FactPosition, from: number, to: number): FactRow[] {
@@ -131,8 +139,7 @@ export class StoredFacts {
   }
 
   latest(session: number, thread: string, weight: Weight): FactRow | undefined {
-    const sql = `SELECT * FROM facts ${IN_THREAD} AND weight > 0 AND weight = @weight ORDER BY position DESC LIMIT 1`;
-    return this.store.get(sql, { session, thread, weight });
+    return this.store.get(LATEST, { session, thread, weight });
   }
 
   threads(session: number, leastWeight: Weight): string[] {

@@ -374,6 +374,19 @@ const MOVED_FINDINGS = `
 CREATE INDEX moved_findings ON finding_rows (body ->> 'id') WHERE key != body ->> 'id';
 `;
 
+const FIGURES = `
+-- A session's figures are up to date while these two are equal.
+ALTER TABLE session_rows ADD COLUMN changes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE session_rows ADD COLUMN figures_at_change INTEGER;
+
+CREATE TABLE figures (
+  session INTEGER NOT NULL, quarter INTEGER NOT NULL,
+  responses INTEGER NOT NULL, unchosen INTEGER NOT NULL, unverified INTEGER NOT NULL, unpriced INTEGER NOT NULL,
+  extra_agents INTEGER NOT NULL, usd REAL NOT NULL, incident_usd REAL NOT NULL,
+  PRIMARY KEY (session, quarter)
+) WITHOUT ROWID;
+`;
+
 export const MIGRATIONS: readonly Migration[] = [
   FIRST_SCHEMA,
   PARTIAL_EVALUATION,
@@ -383,5 +396,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ACKNOWLEDGED_FINDINGS,
   SETTINGS_AND_BUDGET,
   CALL_REASONS,
-  ACKNOWLEDGEMENTS + GAPS + MOVED_FINDINGS,
+  ACKNOWLEDGEMENTS + GAPS + MOVED_FINDINGS + FIGURES,
 ];

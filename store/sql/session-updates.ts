@@ -73,8 +73,13 @@ export function markGapsOutdated(store: Store): void {
   store.run("UPDATE session_rows SET outdated = 1 WHERE gap NOT NULL");
 }
 
+/** Its figures for `report` are then worked out again. */
+export function countChange(store: Store, session: number): void {
+  store.run("UPDATE session_rows SET changes = changes + 1 WHERE id = ?", session);
+}
+
 export function markFresh(store: Store, session: number): void {
-  store.run("UPDATE session_rows SET stale = 0, stale_from = NULL WHERE id = ?", session);
+  store.run("UPDATE session_rows SET stale = 0, stale_from = NULL, changes = changes + 1 WHERE id = ?", session);
 }
 
 /** Those that rest on the file, or else all. */
