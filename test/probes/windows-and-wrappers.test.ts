@@ -161,6 +161,18 @@ test("a PowerShell call is labelled with its own text", () => {
   expect(describeClaudeCall("PowerShell", { command: "ri 'a b'" }, []).label).toBe("ri 'a b'");
 });
 
+test("a long command's label keeps the option that gives it its class, and no secret", () => {
+  const [url, rest] = [`https://example.invalid/${"refunds/".repeat(8)}`, "--retry 3 --silent ".repeat(5)];
+  const labelOf = (tool, command) => describeClaudeCall(tool, { command }, []).label;
+  for (const tool of ["Bash", "PowerShell"]) {
+    expect(labelOf(tool, `curl ${url} -X POST ${rest}`)).toMatch(/^curl https:.*… -X POST ….*--silent$/);
+    expect(labelOf(tool, `curl ${url} -d password=hunter22 ${rest}`)).toMatch(/^(?!.*hunter).*… -d …/);
+    expect(labelOf(tool, `ls ${url} ${rest}; npm publish --password 'open sesame'`)).toMatch(
+      /^… npm publish(?!.*sesame)/,
+    );
+  }
+});
+
 test("any text gets a class as PowerShell and as cmd.exe", () => {
   const syntax = fc.constantFrom(
     ..."$( @( @{ $ ( ) { } ` ' \" @' '@ <# # ; | & > = . in if ^ \n \r \\ $a ri".split(" "),

@@ -1,11 +1,12 @@
 /** Claude Code's tools, and how it reports what became of a call. */
 
+import { classify } from "../../commands/classify.ts";
+import { powerShellLabel } from "../../commands/label.ts";
 import type { ExtraRule } from "../../commands/rule-table.ts";
 import { shellCommand } from "../../commands/shell.ts";
 import type { CallDescription, CallResult, Effect } from "../../session/facts.ts";
 import { own } from "../../util/collections.ts";
 import { flag, type Json, name, path, text } from "../../util/json.ts";
-import { LABEL_LENGTH, toLabel } from "../../util/text.ts";
 import { describeCommand, describeLaunch, describeTool } from "../call-description.ts";
 import { agentTypeOf } from "./agent-definition.ts";
 
@@ -52,9 +53,8 @@ export function describeClaudeCall(tool: string, input: Json, rules: readonly Ex
   if (script !== undefined) return describeCommand(tool, script, rules);
   const command = text(input.command);
   if (command !== undefined && tool === "PowerShell") {
-    const description = describeCommand(tool, shellCommand(["pwsh", "-Command", command]), rules);
-    const isExcerpt = command.length > LABEL_LENGTH && description.label.startsWith("…");
-    return isExcerpt ? description : { ...description, label: toLabel(command) };
+    const wrapped = shellCommand(["pwsh", "-Command", command]);
+    return { ...describeCommand(tool, wrapped, rules), label: powerShellLabel(command, classify(wrapped, rules)) };
   }
   const label = command ?? text(input.url) ?? text(input.pattern) ?? text(input.skill) ?? workflowName(tool, input);
   const file = path(input.file_path) ?? path(input.notebook_path);
