@@ -4,7 +4,7 @@ import type { SessionList, SessionSummary } from "../../notifier/dashboard/shape
 import { projectName, sessionTitle } from "../../notifier/format.ts";
 import { type Finding, SEVERITIES } from "../../probes/finding.ts";
 import { groupBy, isPresent, sumOf } from "../../probes/util/collections.ts";
-import { compareText, isoTime } from "../../probes/util/text.ts";
+import { compareText, isoTime, shortId } from "../../probes/util/text.ts";
 import { describeGap, withAgentName } from "../../probes/wording.ts";
 import { agentLabel } from "../../store/sql/agents.ts";
 import { findAttention, gravestOf, storedState } from "../../store/sql/attention.ts";
@@ -23,6 +23,9 @@ export interface ListRequest {
   now: number;
 }
 
+/** A shorter word can start an id by chance. */
+const LEAST_ID_LENGTH = 8;
+
 /** Going through capitals makes "ß" equal "ss". */
 function foldCase(text: string): string {
   return text.normalize("NFKC").toUpperCase().toLowerCase().replaceAll("ς", "σ");
@@ -35,6 +38,19 @@ function rankMatch(session: SessionName, words: string[]): number | undefined {
   if (!words.every((word) => everything.includes(word))) return undefined;
   const name = foldCase(projectName(project, repository));
   return name === words.join(" ") ? 0 : words.some((word) => name.includes(word)) ? 1 : 2;
+}
+
+/**
+ * The sessions whose id is in the search. The rest of an alert's title may no longer be true.
+ * A title has its id as a part of its own, and its name or `claude attach` can hold another.
+ */
+function findById(sessions: SessionName[], search: string): SessionName[] | undefined {
+  const namedBy = (separator: RegExp): SessionName[] => {
+    const words = search.split(separator).filter((word) => word.length >= LEAST_ID_LENGTH);
+    const isIdOf = (id: string, word: string): boolean => word.startsWith(shortId(id)) && id.startsWith(word);
+    return sessions.filter(({ id }) => words.some((word) => isIdOf(id.toLowerCase(), word)));
+  };
+  return [/ ?· ?|: /, /[^\w-]+/].map(namedBy).find((named) => named.length > 0);
 }
 
 function foldersAbove(path: string): string[] {
@@ -76,11 +92,11 @@ export function listForOverview(store: Store, { search, limit, others, activeSin
     .filter(Boolean);
   const stored = sumOf(folders, ({ sessions }) => sessions);
   const latest = words.length > 0 ? stored : Math.min(limit, others) + attention.size;
-  const matches = listSessionNames(store, [...attention.keys()], latest, activeSince).flatMap((session) => {
-    const [rank, open] = [
-      words.length === 0 ? 0 : rankMatch(session, words),
-      gravestOf(attention.get(session.id) ?? []),
-    ];
+  const names = listSessionNames(store, [...attention.keys()], latest, activeSince);
+  const byId = findById(names, foldCase(search));
+  const matches = (byId ?? names).flatMap((session) => {
+    const rank = byId || words.length === 0 ? 0 : rankMatch(session, words);
+    const open = gravestOf(attention.get(session.id) ?? []);
     return rank === undefined
       ? []
       : [{ session, rank, open, need: open ? SEVERITIES.indexOf(open.severity) : Number(attention.has(session.id)) }];
