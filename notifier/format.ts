@@ -5,7 +5,7 @@ import type { Verdict } from "../probes/reports/answers.ts";
 import type { Cost } from "../probes/reports/cost.ts";
 import type { IncidentCost, SessionDetail } from "../probes/reports/session-detail.ts";
 import type { SessionLocation } from "../probes/session/location.ts";
-import { shortId } from "../probes/util/text.ts";
+import { plural, shortId } from "../probes/util/text.ts";
 
 export function projectName(project: string | null, repository?: string | null): string {
   // The client's own worktrees are inside their repository, and are deleted after use.
@@ -60,6 +60,13 @@ export function sessionTitle(project: string | null, id: string, location: Parti
   return [projectName(project, location.repository), name, shortId(id), whereToFind(location)]
     .filter(Boolean)
     .join(" · ");
+}
+
+/** One sentence, or none when all can be read. */
+export function describeUnreadable([first, ...others]: readonly { path: string; reason: string }[]): string[] {
+  if (!first) return [];
+  const more = others.length > 0 ? `, nor ${plural(others.length, "other path")}` : "";
+  return [`Cannot read ${first.path} (${first.reason})${more}, so sessions there raise no alerts.`];
 }
 
 const VERDICT_MEANINGS: Record<Verdict, string> = {

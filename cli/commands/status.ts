@@ -57,6 +57,7 @@ function gather(
     store: { path, id: store?.id ?? null, lastSeq: seq, trouble: daemon?.storeTrouble ?? null },
     stateFolder: measureState(findPaths()),
     backlog: daemon?.backlog ?? null,
+    unreadable: daemon?.unreadable ?? [],
     watcherTrouble: daemon?.watcherTrouble ?? null,
     settingsTrouble: daemon?.settingsTrouble ?? null,
     sinks: sinks.map(({ name, position, ...progress }) => ({ name, waiting: seq - position, ...progress })),

@@ -1,4 +1,5 @@
 import type { DaemonStatus } from "../../daemon/status.ts";
+import { describeUnreadable } from "../../notifier/format.ts";
 import { describeUnknownRecords } from "../../probes/reports/uncounted.ts";
 import { plural, sanitize, shortId } from "../../probes/util/text.ts";
 import type { SinkRecord } from "../../store/sql/alerts.ts";
@@ -21,6 +22,7 @@ export interface Status {
   stateFolder: StateSize;
   /** Files with bytes still to read. */
   backlog: number | null;
+  unreadable: DaemonStatus["unreadable"];
   watcherTrouble: string | null;
   settingsTrouble: string | null;
   sinks: (Omit<SinkRecord, "position"> & { waiting: number })[];
@@ -31,7 +33,8 @@ export interface Status {
   unknownRecords: UnknownRecord[];
 }
 
-function daemonLines({ daemon, daemonTrouble, backlog, store, watcherTrouble, settingsTrouble }: Status): string[] {
+function daemonLines(status: Status): string[] {
+  const { daemon, daemonTrouble, backlog, store, unreadable, watcherTrouble, settingsTrouble } = status;
   if (daemonTrouble) return [paint("red", daemonTrouble)];
   if (!daemon)
     return [
@@ -42,6 +45,7 @@ function daemonLines({ daemon, daemonTrouble, backlog, store, watcherTrouble, se
     `${plural(daemon.files, "file")} read, ${backlog ? `${plural(backlog, "file")} in the backlog` : "no backlog"}, ${plural(store.lastSeq, "alert")} so far.`,
     ...(store.trouble ? [paint("red", sanitize(`Cannot write the store: ${store.trouble}.`))] : []),
     ...(settingsTrouble ? [paint("red", sanitize(`The last good settings are in force: ${settingsTrouble}`))] : []),
+    ...describeUnreadable(unreadable).map((words) => paint("red", sanitize(words))),
     ...(watcherTrouble
       ? [paint("yellow", sanitize(`Only sweeps find changes, as the file watcher is not working: ${watcherTrouble}.`))]
       : []),

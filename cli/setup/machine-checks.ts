@@ -88,7 +88,7 @@ export function checkWatches(roots: readonly string[], trouble: string | null | 
     const others = forbidden.length > 1 ? `, nor ${plural(forbidden.length - 1, "other folder")}` : "";
     return fail(
       `no permission to read ${forbidden[0]}${others}, so sessions there are missed`,
-      "Give your user read access, with chmod or chown, and restart the daemon.",
+      "Give your user read access, with chmod or chown.",
     );
   }
   if (trouble) {

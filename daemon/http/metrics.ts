@@ -36,7 +36,7 @@ export async function answerMetrics({ store, status }: Sources): Promise<HttpRep
     for (const { labels, total } of series) metric.labels(...labels).inc(total);
   };
   const gauge = (name: string, help: string, total: number): void => add(name, help, [], [{ labels: [], total }]);
-  const { sinks, lastSeq, version, startedAt, files, backlog, storeTrouble, watcherTrouble } = status();
+  const { sinks, lastSeq, version, startedAt, files, backlog, unreadable, storeTrouble, watcherTrouble } = status();
   const bySink = (name: string, help: string, totalOf: (sink: (typeof sinks)[number]) => number): void =>
     add(
       name,
@@ -71,6 +71,7 @@ export async function answerMetrics({ store, status }: Sources): Promise<HttpRep
   gauge("last_activity_timestamp_seconds", "The latest record of any session.", (activity.lastAt ?? 0) / 1000);
   gauge("store_failing", "1 while the store cannot be written.", Number(storeTrouble !== null));
   gauge("watcher_failing", "1 while only sweeps find changes.", Number(watcherTrouble !== null));
+  gauge("unreadable_paths", "Watched folders and files that cannot be read.", unreadable.length);
   gauge("mutes", "Mutes in force.", listMutes(store, Date.now()).length);
   gauge("start_time_seconds", "When the daemon started.", Date.parse(startedAt) / 1000);
   add("build_info", "Always 1.", ["version"], [{ labels: [version], total: 1 }]);

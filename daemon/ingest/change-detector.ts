@@ -5,9 +5,10 @@ import { dirname } from "node:path";
 import { setTimeout as sleep, setImmediate as yieldToEvents } from "node:timers/promises";
 import type { FSWatcher } from "chokidar";
 import type { Logger } from "pino";
-import { reasonOf } from "../../probes/util/errors.ts";
+import { object, text } from "../../probes/util/json.ts";
 import { type FoundFile, foundFile, signatureOf, statIfPresent, walk } from "../../store/files/walk.ts";
 import { OpenFiles } from "./open-files.ts";
+import { UnreadablePaths } from "./unreadable-paths.ts";
 import { explainWatchError, watchRoot } from "./watcher.ts";
 
 const POLL_MS = 1000;
@@ -42,11 +43,11 @@ export class ChangeDetector {
   trouble: string | null;
   /** Resolves when every folder has been swept once, and is watched. */
   readonly ready: Promise<void>;
-  private readonly roots = new Map<string, { identity: string; watcher?: FSWatcher }>();
+  readonly unreadable: UnreadablePaths;
+  private readonly roots = new Map<string, { identity?: string; watcher?: FSWatcher }>();
   /** Files and their folders, each with when it was last active. */
   private readonly polled = new Map<string, { activeAt: number; sweepDueAt: number; signature?: string }>();
   private readonly openFiles = new OpenFiles();
-  private readonly unreadable = new Set<string>();
   private readonly stopping = new AbortController();
   private timer?: NodeJS.Timeout;
   /** The sweeps for what changed while the watchers were starting. */
@@ -62,6 +63,7 @@ export class ChangeDetector {
     private readonly listener: ChangeListener,
     private readonly log: Logger,
   ) {
+    this.unreadable = new UnreadablePaths(log);
     this.trouble = useWatcher ? null : "it is switched off in the settings";
     for (const root of roots) this.roots.set(root, { identity: "" });
     this.ready = this.sweepAll().then(() => this.startWatching());
@@ -99,8 +101,9 @@ export class ChangeDetector {
   }
 
   private tick(): void {
-    this.checkRoots();
     const pollsQuiet = ++this.ticks % TICKS_WHEN_QUIET === 0 || this.trouble !== null;
+    if (pollsQuiet) this.watchMended();
+    this.checkRoots();
     for (const [path, entry] of this.polled) {
       if (!pollsQuiet && performance.now() - entry.activeAt > BUSY_FOR_MS) continue;
       const stats = statIfPresent(path);
@@ -127,6 +130,14 @@ export class ChangeDetector {
     }
   }
 
+  /** A watcher does not come back to a folder that it could not read, so its root gets a new one. */
+  private watchMended(): void {
+    for (const path of this.unreadable.takeMended()) {
+      if (statIfPresent(path)?.isFile()) this.listener.wake(path);
+      else for (const [root, known] of this.roots) if (path.startsWith(root)) known.identity = undefined;
+    }
+  }
+
   /** A root may not exist yet, or be deleted and made again. */
   private checkRoots(): void {
     for (const [root, known] of this.roots) {
@@ -135,7 +146,8 @@ export class ChangeDetector {
       if (identity === known.identity) continue;
       void known.watcher?.close();
       this.roots.set(root, { identity, watcher: identity && this.useWatcher ? this.watch(root) : undefined });
-      if (identity && !this.useWatcher) void this.sweep(root);
+      if (!identity) this.unreadable.check(root);
+      else if (!this.useWatcher) void this.sweep(root);
     }
   }
 
@@ -151,6 +163,8 @@ export class ChangeDetector {
         this.catchingUp = this.catchingUp.then(() => this.sweep(root));
       },
       failure: (error) => {
+        const path = text(object(error).path);
+        if (path && this.unreadable.check(path)) return;
         const trouble = explainWatchError(error);
         if (this.trouble === null)
           this.log.warn(`The file watcher failed (${trouble}). Sweeps take over, so alerts may come later.`);
@@ -182,7 +196,7 @@ export class ChangeDetector {
   /** Works in slices, so that a live line never waits for it. Returns the milliseconds that it took. */
   private async sweep(folder: string): Promise<number> {
     let [cost, sliceStart] = [0, performance.now()];
-    for (const file of walk(folder, (path, error) => this.reportUnreadable(path, error))) {
+    for (const file of walk(folder, (path) => this.unreadable.check(path))) {
       if (this.stopping.signal.aborted) break;
       this.listener.notice(file);
       this.openFiles.add(file);
@@ -192,11 +206,5 @@ export class ChangeDetector {
       sliceStart = performance.now();
     }
     return cost + performance.now() - sliceStart;
-  }
-
-  private reportUnreadable(folder: string, error: unknown): void {
-    if (!this.unreadable.has(folder))
-      this.log.warn(`Cannot read the folder ${folder} (${reasonOf(error)}); make it readable to have it watched.`);
-    this.unreadable.add(folder);
   }
 }

@@ -47,6 +47,8 @@ export interface Round extends Update {
   problems: FileProblem[];
   /** Files that have changed since the daemon started. */
   live: string[];
+  /** Files that could not be read, or are gone. */
+  unread: string[];
 }
 
 /** What the parts of one round share. */
@@ -171,7 +173,8 @@ export class Ingest {
     const live = progress.map(({ path }) => path).filter((path) => this.changedSinceStart.has(path));
     for (const done of progress) this.dequeue(done, priority);
     this.hasOutdatedSessions = nextOutdated(store) !== undefined;
-    return { ...updater.result, problems, live };
+    const unread = progress.filter(({ atEnd, signature }) => atEnd && signature === null).map(({ path }) => path);
+    return { ...updater.result, problems, live, unread };
   }
 
   private evaluate(priority: Priority, progress: Progress[], updater: SessionUpdater): void {

@@ -6,6 +6,7 @@ import type { Locate } from "../../store/files/locate-sessions.ts";
 import { explainStoreError, isCorruption, isStoreError, type Store } from "../../store/sql/store.ts";
 import { ChangeDetector } from "./change-detector.ts";
 import { Ingest } from "./ingest.ts";
+import type { UnreadablePath } from "./unreadable-paths.ts";
 
 const RETRY_MS = 1000;
 const PROBLEMS_LOGGED_AT_ONCE = 20;
@@ -27,6 +28,7 @@ export interface TailerStatus {
   files: number;
   /** Files with bytes still to read. */
   backlog: number;
+  unreadable: UnreadablePath[];
   watcherTrouble: string | null;
   storeTrouble: string | null;
 }
@@ -76,6 +78,7 @@ export class Tailer {
       roots: this.options.roots,
       files: ingest.filesRead,
       backlog: ingest.backlog,
+      unreadable: changeDetector.unreadable.list,
       watcherTrouble: changeDetector.trouble,
       storeTrouble,
     };
@@ -129,7 +132,7 @@ export class Tailer {
 
   private round(): void {
     const { log, onCommit } = this.options;
-    const { alerts, failures, problems, live } = this.ingest.round(Date.now());
+    const { alerts, failures, problems, live, unread } = this.ingest.round(Date.now());
     const recovered = this.storeTrouble !== null;
     if (recovered) log.info("The store can be written again; catching up.");
     this.storeTrouble = null;
@@ -137,6 +140,7 @@ export class Tailer {
     onCommit(alerts + Number(recovered));
     if (live.length > 0) this.grewAt = performance.now();
     for (const path of live) this.changeDetector.poll(path);
+    for (const path of unread) this.changeDetector.unreadable.check(path);
     for (const { file, line, reason } of problems.slice(0, PROBLEMS_LOGGED_AT_ONCE))
       log.warn({ file, line }, `${file}${line ? `:${line}` : ""}: ${reason}`);
     for (const { session, error } of failures) {

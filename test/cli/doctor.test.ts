@@ -4,7 +4,7 @@ import { beforeEach, expect } from "vitest";
 import { checkWatches } from "../../cli/setup/machine-checks.ts";
 import { OUT_OF_WATCHES } from "../../daemon/ingest/watcher.ts";
 import { onlyPrograms } from "../support/hooks.ts";
-import { BIN, type Sandbox } from "../support/sandbox.ts";
+import { BIN, type Sandbox, UNPRIVILEGED } from "../support/sandbox.ts";
 import { killService, standInSystemd } from "../support/services.ts";
 import { test } from "../support/test.ts";
 
@@ -109,10 +109,7 @@ test("a folder that cannot be read is named, with the daemon or without, and no 
   const folder = join(box.projects, "private");
   mkdirSync(box.projects, { recursive: true });
   mkdirSync(folder, { mode: 0 });
-  // Root reads any folder unless it gives up that right.
-  const unprivileged =
-    process.getuid() === 0 ? ["/usr/bin/setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
-  const command = [...unprivileged, process.execPath, BIN];
+  const command = [...UNPRIVILEGED, process.execPath, BIN];
   for (const prepare of [() => {}, () => box.startDaemon(undefined, { command })]) {
     await prepare();
     const { stdout } = await box.exec(command[0], [...command.slice(1), "doctor"]);

@@ -19,6 +19,9 @@ import { WebSocket } from "ws";
 
 export const REPOSITORY = resolve(import.meta.dirname, "../..");
 export const BIN = join(REPOSITORY, "dist/swapwatch.js");
+/** Goes before a command. Root reads any folder unless it gives up that right. */
+export const UNPRIVILEGED =
+  process.getuid() === 0 ? ["/usr/bin/setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
 
 /** Polls, ever less often, until `look` returns something truthy. The limit only ends a test that has already failed. */
 export async function until(look, what = String(look), limitMs = 30_000) {
