@@ -5,7 +5,8 @@ import { KEEP_ALIVE_MS } from "./shapes.ts";
 export type Link = "connecting" | "live" | "lost" | "signed-out";
 
 const KEY_NAME = "swapwatch-key";
-const RECONNECT_MS = 1000;
+export const RETRY_MS = 1000;
+export const NO_ANSWER = "The daemon did not answer.";
 
 /** For a browser that allows no storage. */
 let keyInMemory = "";
@@ -37,7 +38,7 @@ export async function acknowledge(
     });
     return response.ok ? undefined : (await response.json()).error;
   } catch {
-    return "The daemon did not answer. Try again once it is back.";
+    return `${NO_ANSWER} Try again once it is back.`;
   }
 }
 
@@ -92,6 +93,6 @@ export async function followChanges(onChange: () => void, onEnd: (link: Link) =>
   while (!stop.aborted) {
     const link = await listen(onChange, stop);
     if (!stop.aborted) onEnd(link);
-    await pause(RECONNECT_MS);
+    await pause(RETRY_MS);
   }
 }

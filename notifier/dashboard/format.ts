@@ -1,9 +1,8 @@
 import { displayName } from "../../probes/clients/models.ts";
 import type { CallDetail } from "../../probes/reports/session-detail.ts";
-import { shortId } from "../../probes/util/text.ts";
-import type { SessionPage } from "./shapes.ts";
+import { withCommas } from "../../probes/util/text.ts";
 
-type Time = string | number | null;
+export type Time = string | number | null;
 
 export function sessionLink(id: string): string {
   return `#${new URLSearchParams({ session: id })}`;
@@ -23,7 +22,7 @@ export function dayName(at: string | number): string {
   return DAY_NAMES.format(new Date(at));
 }
 
-function dayAndClock(at: Time): string {
+export function dayAndClock(at: Time): string {
   if (at === null) return "";
   const year = new Date(at).getFullYear();
   return `${dayName(at)}${year === new Date().getFullYear() ? "" : ` ${year}`}, ${clock(at)}`;
@@ -31,22 +30,6 @@ function dayAndClock(at: Time): string {
 
 export function dayAndTime(at: Time): string {
   return dayAndClock(at).slice(0, -":00".length);
-}
-
-/** How one session's times and threads are written. */
-export interface Names {
-  /** With a date, unless all of the session is today's. */
-  time(at: Time): string;
-  thread(agentId: string | null): string;
-}
-
-export function namesIn({ startedAt, lastAt, agentList }: SessionPage): Names {
-  const isToday = (at: Time): boolean => at === null || new Date(at).toDateString() === new Date().toDateString();
-  const labels = new Map(agentList.map(({ id, label }) => [id, label]));
-  return {
-    time: isToday(startedAt) && isToday(lastAt) ? clock : dayAndClock,
-    thread: (agentId) => (agentId === null ? "Main thread" : labels.get(agentId) || shortId(agentId)),
-  };
 }
 
 /** Gives what is amiss with a call, such as "withdrawn, made again". Empty when nothing is. */
@@ -64,7 +47,9 @@ export function remarksAmong(calls: CallDetail[]): (call: CallDetail) => string 
 }
 
 export function known({ ran, recorded }: { ran: number; recorded: number }): string {
-  return ran === recorded ? `${ran} ran` : `${ran} ran, the session knows of ${recorded}`;
+  return ran === recorded
+    ? `${withCommas(ran)} ran`
+    : `${withCommas(ran)} ran, the session knows of ${withCommas(recorded)}`;
 }
 
 export function percent(fraction: number): string {

@@ -121,7 +121,7 @@ interface AgentInTree {
 }
 
 /** Each agent under its parent, and a duplicate right after the agent that it repeats. */
-function inTreeOrder(agents: AgentDetail[]): AgentInTree[] {
+export function inTreeOrder(agents: AgentDetail[]): AgentInTree[] {
   const byId = new Map(agents.map((agent) => [agent.id, agent]));
   const children = groupBy(agents, (agent) => agent.parent);
   const tree = new Map<AgentDetail, AgentInTree>();
@@ -182,7 +182,9 @@ export function importanceOf({ agent, repeats, marks }: TimelineLane): number {
   return agent.extra || agent.recorded === false || repeats ? 3 : marks.length > 0 ? 2 : Number(agent.running);
 }
 
-/** Only a likeness of two tasks makes it extra. */
-export function isOnlyLikelyExtra({ extraBy }: TimelineLane): boolean {
-  return Boolean(extraBy?.likely && extraBy.recorded);
+export type ExtraTag = "extra" | "likely extra";
+
+/** It is only likely where no more than a likeness of two tasks makes it extra. */
+export function extraTagOf({ extraBy }: { extraBy?: AgentDetail }): ExtraTag | undefined {
+  return extraBy && (extraBy.likely && extraBy.recorded ? "likely extra" : "extra");
 }

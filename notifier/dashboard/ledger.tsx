@@ -5,9 +5,10 @@ import type { CallDetail } from "../../probes/reports/session-detail.ts";
 import { EFFECTS, type Effect } from "../../probes/session/facts.ts";
 import { sumOf } from "../../probes/util/collections.ts";
 import { plural, withCommas } from "../../probes/util/text.ts";
-import { modelName, type Names, remarksAmong } from "./format.ts";
+import { modelName, remarksAmong } from "./format.ts";
 import { GLYPHS } from "./lanes.ts";
-import { Section, Table } from "./parts.tsx";
+import type { Names } from "./names.ts";
+import { Extra, Section, Table } from "./parts.tsx";
 import { useKept } from "./place.ts";
 import { type CallFilter, MAIN_THREAD, MOST_CALLS, type SessionPage } from "./shapes.ts";
 
@@ -85,7 +86,7 @@ function Filters({ session, names, query }: { session: SessionPage; names: Names
           {withCommas(classes[effect] ?? 0)} {effect}
         </button>
       ))}
-      {select("thread", threads, (thread) => names.thread(thread === MAIN_THREAD ? null : thread))}
+      {select("thread", threads, (thread) => names.fullThread(thread === MAIN_THREAD ? null : thread))}
       {select("model", models, modelName)}
     </div>
   );
@@ -97,7 +98,7 @@ function CallEvidence({ call, names, first }: { call: CallDetail; names: Names; 
     Call: <code>{call.label || call.tool}</code>,
     Tool: call.tool,
     Class: `${call.effect}: it ${CLASS_MEANINGS[call.effect]}`,
-    Thread: `${names.thread(call.agentId)}, on ${call.model ? modelName(call.model) : "a model that is not known"}`,
+    Thread: `${names.fullThread(call.agentId)}, on ${call.model ? modelName(call.model) : "a model that is not known"}`,
     [call.likely ? "Likely repeats" : "Repeats"]: first && `${first.label || first.tool}, of ${names.time(first.at)}`,
     [`In the ${evidence?.source}`]: evidence && <code>{`${evidence.file}:${evidence.line}`}</code>,
     Id: <code>{call.id}</code>,
@@ -121,6 +122,17 @@ function CallEvidence({ call, names, first }: { call: CallDetail; names: Names; 
   );
 }
 
+/** The name may be cut, but never what tells the agent from its twin. */
+function ThreadCell({ agentId, names }: { agentId: string | null; names: Names }) {
+  const [id, tag] = [names.distinctId(agentId), names.extraTag(agentId)];
+  return (
+    <td class="thread" title={names.fullThread(agentId)}>
+      <div class="cut">{names.thread(agentId)}</div>
+      {id && <code class="dim">{id}</code>} <Extra tag={tag} />
+    </td>
+  );
+}
+
 function Calls({ session: { callList, markedCalls }, names }: { session: SessionPage; names: Names }) {
   const [opened, setOpened] = useKept<string[]>("opened calls", []);
   const remarksOn = remarksAmong(markedCalls);
@@ -135,7 +147,7 @@ function Calls({ session: { callList, markedCalls }, names }: { session: Session
             <Fragment key={id}>
               <tr class={isGrave ? `${effect}-call` : undefined}>
                 <td class="dim">{names.time(call.at)}</td>
-                <td class="cut">{names.thread(call.agentId)}</td>
+                <ThreadCell agentId={call.agentId} names={names} />
                 <td class="cut">{call.tool}</td>
                 <td class={effect}>{isGrave ? `${GLYPHS[effect]} ${effect}` : effect}</td>
                 <td class="label">

@@ -4,7 +4,7 @@ import { projectName, whereToFind } from "../format.ts";
 import { Acknowledge } from "./acknowledge.tsx";
 import { dayAndTime, sessionLink } from "./format.ts";
 import { useApi, useSteadyRows } from "./hooks.ts";
-import { ModelNow, Section, Table } from "./parts.tsx";
+import { Failure, ModelNow, Section, Table } from "./parts.tsx";
 import { forgetPlace, useKept, useKeptScroll } from "./place.ts";
 import { type Health, MOST_SESSIONS, type SessionList, type SessionSummary, type SwitchDays } from "./shapes.ts";
 import { SwitchChart } from "./switch-chart.tsx";
@@ -19,7 +19,9 @@ function SessionRow({ session }: { session: SessionSummary }) {
   const warnings = open.length - criticals;
   const isJustAcknowledged = Date.now() - (session.acknowledgedAt ?? 0) < UNDO_FOR_MS;
   const canUndo = isJustAcknowledged && session.warnings + session.criticals > open.length;
-  const counts = [criticals > 0 && `${criticals} critical`, warnings > 0 && plural(warnings, "warning")];
+  const counts = [criticals > 0 && `${criticals} critical`, warnings > 0 && plural(warnings, "warning")]
+    .filter(Boolean)
+    .join(" · ");
   const place = [projectParent !== null && `in ${projectParent}/`, whereToFind(session)];
   return (
     <tr>
@@ -34,7 +36,11 @@ function SessionRow({ session }: { session: SessionSummary }) {
           <>
             {attention && <span class={`tag ${headline.severity}`}>{headline.severity}</span>}{" "}
             <span class={attention ? undefined : "dim"}>{headline.summary}</span>
-            <small>{[dayAndTime(headline.at), ...counts].filter(Boolean).join(" · ")}</small>
+            <small>
+              {dayAndTime(headline.at)}
+              {headline.at && counts && " · "}
+              <span class="phrase">{counts}</span>
+            </small>
           </>
         )}
       </td>
@@ -53,9 +59,9 @@ function SessionRow({ session }: { session: SessionSummary }) {
 }
 
 function Sessions({ sessions, all }: { sessions: SessionSummary[]; all: SessionSummary[] }) {
-  const { rows, pointer } = useSteadyRows(sessions, all);
+  const { rows, listProps } = useSteadyRows(sessions, all);
   return (
-    <div class="sessions" hidden={rows.length === 0} {...pointer}>
+    <div class="sessions" hidden={rows.length === 0} {...listProps}>
       <Table head={["Session", "What happened", "Model", "Last active", ""]}>
         {rows.map((session) => (
           <SessionRow key={session.id} session={session} />
@@ -119,7 +125,8 @@ export function Overview({ revision }: { revision: number }) {
   const path = `/api/sessions?${new URLSearchParams({ search: search.trim(), others: String(others) })}`;
   // New sessions must not push the last rows off the list.
   const [oldest, setOldest] = useKept("oldest", { path: "", at: "" });
-  const list = useApi<SessionList>(path, revision, oldest.path === path ? `&activeSince=${oldest.at}` : "");
+  const suffix = oldest.path === path ? `&activeSince=${oldest.at}` : "";
+  const list = useApi<SessionList>(path, revision, { suffix });
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   const switches = useApi<SwitchDays>(`/api/switches?${new URLSearchParams({ timeZone })}`, revision);
   const { data } = list;
@@ -135,6 +142,7 @@ export function Overview({ revision }: { revision: number }) {
   const left = data.total - data.sessions.length;
   return (
     <>
+      <Failure error={list.error ?? switches.error} />
       <div class="heading">
         <h1>Sessions</h1>
         <input

@@ -1,10 +1,12 @@
 /** Pieces that both views use. */
 
 import type { ComponentChildren } from "preact";
-import { useRef } from "preact/hooks";
+import { useContext, useRef } from "preact/hooks";
 import type { ModelState } from "../../probes/session/model-state.ts";
 import { withCommas } from "../../probes/util/text.ts";
 import { modelName } from "./format.ts";
+import { CurrentLink } from "./hooks.ts";
+import type { ExtraTag } from "./lanes.ts";
 import { useKept } from "./place.ts";
 
 export function ModelNow({ model, chosen, displacedBy }: ModelState) {
@@ -17,6 +19,15 @@ export function ModelNow({ model, chosen, displacedBy }: ModelState) {
       </span>
     </span>
   );
+}
+
+export function Extra({ tag }: { tag?: ExtraTag }) {
+  return tag ? <span class={tag === "extra" ? "tag critical" : "tag warning"}>{tag}</span> : null;
+}
+
+/** Why the view may be out of date, unless the header says so already. */
+export function Failure({ error }: { error?: string }) {
+  return useContext(CurrentLink) !== "lost" && error ? <p class="banner">{error}</p> : null;
 }
 
 export function Section({ title, note, children }: { title: string; note?: string; children: ComponentChildren }) {

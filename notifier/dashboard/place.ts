@@ -1,6 +1,7 @@
 /** Keeps the user's place in each view: what they typed and opened, how far they scrolled, and the focus. */
 
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { goTo, type Position, positionNow } from "./position.ts";
 
 type Place = Record<string, unknown>;
 
@@ -54,11 +55,10 @@ export function useKeptScroll(isDrawn: boolean): void {
     if (!isDrawn) return;
     const session = sessionInAddress();
     const place = placeIn(session);
-    (document.getElementById(String(place.focus)) ?? document.querySelector("main"))?.focus({ preventScroll: true });
-    scrollTo(0, Number(place.scroll ?? 0));
+    goTo(place.position as Position | undefined);
     const note = (): void => {
       // The next view is drawn, and the page shrinks, after the address has changed.
-      if (sessionInAddress() === session) Object.assign(place, { scroll: scrollY, focus: document.activeElement?.id });
+      if (sessionInAddress() === session) place.position = positionNow();
     };
     const events = ["scroll", "focusin", "click"];
     for (const event of events) addEventListener(event, note, true);
@@ -80,8 +80,11 @@ export function useKeptFocus(): void {
     });
     new MutationObserver(() => {
       if (document.activeElement !== document.body) return;
-      const present = holders.map((it) => (it?.isConnected ? it : it?.id ? document.getElementById(it.id) : null));
-      present.find(Boolean)?.focus({ preventScroll: true });
+      const [last, section, main] = holders;
+      const same = last?.isConnected ? last : last?.id ? document.getElementById(last.id) : null;
+      // A button that has gone to another list is out of sight, and would take the next space or Enter.
+      const isFollowed = same?.matches("a") || (section ?? main)?.contains(same);
+      [isFollowed ? same : null, section, main].find((it) => it?.isConnected)?.focus({ preventScroll: true });
     }).observe(document.body, { childList: true, subtree: true });
   }, []);
 }

@@ -3,7 +3,8 @@
 import { PRICES_DATED } from "../../probes/clients/prices.ts";
 import { groupBy, unique } from "../../probes/util/collections.ts";
 import { incidentParts, price } from "../format.ts";
-import { modelName, type Names } from "./format.ts";
+import { modelName } from "./format.ts";
+import type { Names } from "./names.ts";
 import { Section, Table, useFew } from "./parts.tsx";
 import type { SessionPage } from "./shapes.ts";
 
@@ -14,23 +15,26 @@ export function Costs({ session: { cost, sideCost, incidents }, names }: { sessi
   if (models.length === 0) return null;
   return (
     <Section title="Cost" note={`${price(cost)}, an estimate at list prices of ${PRICES_DATED}`}>
-      <Table head={["Model", "#Input", "#Cache write", "#Cache read", "#Output", "#Cost"]}>
-        {models.map(([model, it]) => (
-          <tr key={model}>
-            <td>{modelName(model)}</td>
-            {[it.input, it.cacheWrite + it.cacheWriteHour, it.cacheRead, it.output].map((tokens, column) => (
-              <td key={column} class="number">
-                {tokens.toLocaleString("en-US")}
-              </td>
-            ))}
-            <td class="number">{price({ usd: it.usd, unpriced: [] })}</td>
-          </tr>
-        ))}
-      </Table>
+      <div class="costs">
+        <Table head={["Model", "#Input", "#Cache write", "#Cache read", "#Output", "#Cost"]}>
+          {models.map(([model, it]) => (
+            <tr key={model}>
+              <td>{modelName(model)}</td>
+              {[it.input, it.cacheWrite + it.cacheWriteHour, it.cacheRead, it.output].map((tokens, column) => (
+                <td key={column} class="number">
+                  {tokens.toLocaleString("en-US")}
+                </td>
+              ))}
+              <td class="number">{price({ usd: it.usd, unpriced: [] })}</td>
+            </tr>
+          ))}
+        </Table>
+      </div>
       {shown.map((incident) => (
         <p key={`${incident.agentId} ${incident.at}`}>
           Incident from {names.time(incident.at)}
-          {incident.agentId && ` in agent "${names.thread(incident.agentId)}"`}: {incidentParts(incident).join(", ")}.
+          {incident.agentId && ` in agent "${names.fullThread(incident.agentId)}"`}:{" "}
+          {incidentParts(incident).join(", ")}.
         </p>
       ))}
       {more}

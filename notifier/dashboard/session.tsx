@@ -4,10 +4,11 @@ import { plural } from "../../probes/util/text.ts";
 import { describeGap, withAgentName } from "../../probes/wording.ts";
 import { describeAnswers, price, sessionTitle } from "../format.ts";
 import { Acknowledge } from "./acknowledge.tsx";
-import { dayAndTime, known, type Names, namesIn } from "./format.ts";
+import { dayAndTime, known } from "./format.ts";
 import { useApi } from "./hooks.ts";
 import { Ledger, useLedgerQuery } from "./ledger.tsx";
-import { ModelNow, Section, useFew } from "./parts.tsx";
+import { type Names, namesIn } from "./names.ts";
+import { Failure, ModelNow, Section, useFew } from "./parts.tsx";
 import { useKeptScroll } from "./place.ts";
 import { Costs, EvidenceList } from "./records.tsx";
 import type { SessionPage } from "./shapes.ts";
@@ -91,16 +92,16 @@ function Facts({ session }: { session: SessionPage }) {
 export function SessionView(props: { id: string; revision: number; onTitle(title: string): void }) {
   const ledger = useLedgerQuery();
   const path = `/api/sessions/${encodeURIComponent(props.id)}?${ledger.query}`;
-  const answer = useApi<SessionPage>(path, props.revision, ledger.suffix);
+  const answer = useApi<SessionPage>(path, props.revision, { suffix: ledger.suffix });
   const { data: session, error } = answer;
   const title = session ? sessionTitle(session.project, session.id, session) : "";
   useEffect(() => props.onTitle(title), [title]);
   useEffect(() => {
     if (session?.callsFrom && answer.path === path) ledger.keepFrom(session.callsFrom);
   }, [session]);
-  useKeptScroll(Boolean(session ?? error));
+  useKeptScroll(session !== undefined);
   const back = (
-    <a href="/#" class="back">
+    <a href="/#" class="back" id="back">
       ← All sessions
     </a>
   );
@@ -115,7 +116,7 @@ export function SessionView(props: { id: string; revision: number; onTitle(title
   return (
     <>
       {back}
-      {error && <p class="banner">{error}</p>}
+      <Failure error={error} />
       {session.gaps.map((gap) => (
         <p key={gap} class="banner">
           {describeGap(gap)}

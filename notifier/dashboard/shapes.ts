@@ -83,6 +83,8 @@ export interface SwitchDays {
 export interface Health {
   roots: string[];
   backlog: number;
+  /** Missing from a daemon that has not been restarted since an upgrade. */
+  unreadable?: { path: string; reason: string }[];
   storeTrouble: string | null;
   watcherTrouble: string | null;
   settingsTrouble: string | null;

@@ -1,6 +1,6 @@
 import type { Stay } from "../../probes/reports/stays.ts";
 import { type ChangeList, changesIn, describeRest, describeStay } from "../stays.ts";
-import type { Names } from "./format.ts";
+import type { Names } from "./names.ts";
 import { Section, useFew } from "./parts.tsx";
 import type { SessionPage } from "./shapes.ts";
 
@@ -42,7 +42,7 @@ export function Stays({ session: { stays }, names }: { session: SessionPage; nam
         <div key={keyOf(stay)} class="stay">
           <p>
             {describeStay(stay, names.time)}
-            {stay.agentId !== null && `, in agent "${names.thread(stay.agentId)}"`}.{" "}
+            {stay.agentId !== null && `, in agent "${names.fullThread(stay.agentId)}"`}.{" "}
             <span class="dim">{describeRest(stay)}</span>
           </p>
           <dl class="pairs">

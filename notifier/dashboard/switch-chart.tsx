@@ -62,7 +62,7 @@ export function SwitchChart({ data }: { data: SwitchDays }) {
         ))}
       </p>
       <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
-        <summary>As a table</summary>
+        <summary id="chart table">As a table</summary>
         <Table head={["Day", ...causes.map((cause) => `#${cause}`)]}>
           {days
             .filter((day) => day.total > 0)

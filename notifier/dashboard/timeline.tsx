@@ -2,10 +2,12 @@ import type { AgentDetail } from "../../probes/reports/session-detail.ts";
 import { isPresent, unique } from "../../probes/util/collections.ts";
 import { shortId } from "../../probes/util/text.ts";
 import { price } from "../format.ts";
-import { modelName, type Names, percent } from "./format.ts";
+import { Axis } from "./axis.tsx";
+import { modelName } from "./format.ts";
 import { useWindowWidth } from "./hooks.ts";
-import { GLYPHS, importanceOf, isOnlyLikelyExtra, lanesOf, type TimelineLane } from "./lanes.ts";
-import { Section, useFew } from "./parts.tsx";
+import { extraTagOf, GLYPHS, importanceOf, lanesOf, type TimelineLane } from "./lanes.ts";
+import type { Names } from "./names.ts";
+import { Extra, Section, useFew } from "./parts.tsx";
 import { useKept } from "./place.ts";
 import type { SessionPage } from "./shapes.ts";
 import { scaleFor } from "./time-scale.ts";
@@ -13,7 +15,6 @@ import { heightOf, type Layout, MARK_NAMES, Ties, Track } from "./track.tsx";
 
 const FEW_LANES = 25;
 const TONES = 7;
-const TICKS = [0, 0.25, 0.5, 0.75, 1];
 
 /** In pixels, as style.css has them: the page's widths, and what of it a track does not get. */
 const PAGE = { widest: 1120, narrow: 760, besideTrack: 344, besideNarrowTrack: 62 };
@@ -22,7 +23,7 @@ function describeExtra(lane: TimelineLane): string | false {
   const { agent, extraBy } = lane;
   if (!agent) return false;
   if (!extraBy || extraBy === agent) return !agent.recorded && "The session does not know of it.";
-  return `It is ${isOnlyLikelyExtra(lane) ? "likely " : ""}extra, because "${extraBy.label}" above it is.`;
+  return `It is ${extraTagOf(lane)}, because "${extraBy.label}" above it is.`;
 }
 
 function describeLane(lane: TimelineLane, names: Names): string {
@@ -136,19 +137,11 @@ export function Timeline({ session, names }: { session: SessionPage; names: Name
     width: pageWidth - (isNarrow ? PAGE.besideNarrowTrack : PAGE.besideTrack),
     toneOf: (model) => (model ? `tone-${models.indexOf(model) % TONES}` : "grey-2"),
   };
-  const isBrief = scale.timeAt(1) - scale.timeAt(0) <= 10_000;
-  const tickName = (at: number): string => names.time(at) + (isBrief ? `.${Math.floor((at % 1000) / 100)}` : "");
   return (
     <Section title="Timeline" note={scale.shortened ? "quiet stretches are shortened" : undefined}>
       <Legend lanes={lanes} models={models} layout={layout} />
       <div class="timeline">
-        <div class="axis" aria-hidden="true">
-          {TICKS.map((tick) => (
-            <span key={tick} style={{ left: percent(tick), translate: percent(-tick) }}>
-              {tickName(scale.timeAt(tick))}
-            </span>
-          ))}
-        </div>
+        <Axis layout={layout} names={names} />
         <div class="lanes">
           {lanes.map((lane) => (
             <button
@@ -169,12 +162,7 @@ export function Timeline({ session, names }: { session: SessionPage; names: Name
             >
               <span class="name" style={{ paddingLeft: `${8 + Math.min(lane.depth, 5) * 10}px` }} title={lane.label}>
                 <bdi>{lane.label}</bdi>
-                {lane.agent?.extra &&
-                  (isOnlyLikelyExtra(lane) ? (
-                    <span class="tag warning">likely extra</span>
-                  ) : (
-                    <span class="tag critical">extra</span>
-                  ))}
+                <Extra tag={extraTagOf(lane)} />
                 {lane.agent?.extra === false && !lane.agent.recorded && <span class="tag critical">unrecorded</span>}
                 {lane.agent?.running && <span class="tag">running</span>}
               </span>

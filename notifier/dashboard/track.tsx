@@ -1,8 +1,9 @@
 /** What is drawn in and across the timeline's lanes. */
 
 import { groupBy } from "../../probes/util/collections.ts";
-import { modelName, type Names, percent } from "./format.ts";
+import { modelName, percent } from "./format.ts";
 import { GLYPHS, type Mark, type TimelineLane } from "./lanes.ts";
+import type { Names } from "./names.ts";
 import type { TimeScale } from "./time-scale.ts";
 
 export const MARK_NAMES: Record<Mark["kind"], string> = {

@@ -1,6 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
+import { until } from "./sandbox.ts";
 
 /** Fails when the program is missing: a system test is never skipped. */
 export function installed(program) {
@@ -36,4 +37,16 @@ export async function openBrowser(box, options = {}) {
   page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
   const signIn = async (...args) => page.goto((await box.run(["open", "--print", ...args])).stdout.trim());
   return { page, requests, complaints, signIn };
+}
+
+export function titleIs(page, title) {
+  return until(async () => (await page.title()) === title, `the title "${title}"`);
+}
+
+/** A headless tab is never hidden by itself. */
+export function setHidden(page, value) {
+  return page.evaluate((value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+  }, value);
 }

@@ -2,15 +2,13 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect } from "vitest";
 import { openStore } from "../../store/sql/store.ts";
-import { openBrowser } from "../support/browser.ts";
-import { flagged, justNow, place, placeLive, startWith } from "../support/incidents.ts";
-import { until } from "../support/sandbox.ts";
+import { openBrowser, setHidden, titleIs } from "../support/browser.ts";
+import { flagged, justNow, place, placeLive, startWith, strayAgent } from "../support/incidents.ts";
 import { OPUS } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
 const DAY_MS = 86_400_000;
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const titleIs = (page, title) => until(async () => (await page.title()) === title, `the title "${title}"`);
 
 test("the button and the command each end an incident, until something new happens", async ({ box }) => {
   const session = flagged();
@@ -55,6 +53,72 @@ test("all 38 sessions to look at are counted and listed, and a search says that 
   }
   expect(await page.getByText("last three days").count()).toBe(0);
   expect(await page.title()).toBe("38 to look at · swapwatch");
+});
+
+test("an id decides a search, whatever else the alert's title said", async ({ box }) => {
+  const [session, other] = [flagged(), flagged()];
+  const [id, otherId] = [session, other].map((it) => it.session.slice(0, 8));
+  await startWith(box, session, other);
+  const { page, signIn } = await openBrowser(box);
+  await signIn();
+  for (const title of [
+    `shop · "Old name" · ${id} · tmux work:@1.%4`,
+    `swapwatch on build-box: shop · ${id} · 2026-03-01`,
+    `shop · ${id}: Fable 5 → Opus 4.8`,
+    `shop · ${id} · claude attach ${otherId}`,
+    `swapwatch show ${session.session}`,
+  ]) {
+    await page.getByRole("searchbox").fill(title);
+    await page.getByText(`"${title}"`).waitFor();
+    expect([title, await page.locator(".sessions a").allTextContents()]).toEqual([title, [`shop  ${id}`]]);
+  }
+});
+
+test("a row counts only the findings that are open", async ({ box }) => {
+  const session = strayAgent("Review payroll");
+  const append = placeLive(box, session);
+  await (await box.startDaemon()).hasRead(3);
+  const { page, signIn } = await openBrowser(box);
+  await signIn();
+  const counts = page.locator(".sessions td:nth-child(2) small");
+  expect(await counts.textContent()).toMatch(/:\d\d · 1 critical · 1 warning$/);
+  await page.getByRole("button", { name: /Acknowledge/ }).click();
+  await page.mouse.move(0, 0);
+  await page.getByText("Nothing open").waitFor();
+  expect(await counts.allTextContents()).not.toContainEqual(expect.stringMatching(/critical|warning/));
+  session.pick("Fable 5").prompt().fallback().reply(OPUS);
+  append();
+  await page.getByRole("button", { name: /Acknowledge/ }).waitFor();
+  expect(await counts.textContent()).toMatch(/:\d\d · 2 warnings$/);
+});
+
+test("Back and a reload lead to the same row, however many have come above it", async ({ box }) => {
+  const sessions = many(100, (index) => justNow({}, 60_000 * (index + 2)).turn());
+  const daemon = await startWith(box, ...sessions);
+  const { page, signIn } = await openBrowser(box);
+  await signIn();
+  await page.getByRole("button", { name: "Show more" }).click();
+  const link = page.getByRole("link", { name: sessions[70].session.slice(0, 8) });
+  await link.scrollIntoViewIfNeeded();
+  const { y } = await link.boundingBox();
+  const addSessions = async () => {
+    const { files } = await daemon.status();
+    for (const session of many(20, () => flagged())) place(box, session);
+    await daemon.hasRead(files + 20);
+  };
+
+  await link.click();
+  await page.getByRole("heading", { name: /shop ·/ }).waitFor();
+  await addSessions();
+  await page.goBack();
+  expect(Math.abs((await link.boundingBox()).y - y)).toBeLessThan(2);
+
+  // The row that is merely in sight, with the focus far away.
+  await page.getByRole("searchbox").evaluate((it) => it.focus({ preventScroll: true }));
+  await setHidden(page, true);
+  await addSessions();
+  await page.reload();
+  expect(Math.abs((await link.boundingBox()).y - y)).toBeLessThan(2);
 });
 
 test("Back, a reload and new sessions keep the search, the rows and the scroll position", async ({ box }) => {
@@ -129,11 +193,7 @@ test("the empty page names the folders, trouble comes and goes, and a hidden tab
   status = 200;
   await page.getByText("Cannot send alerts").waitFor({ state: "detached" });
 
-  // A headless tab is never hidden.
-  await page.evaluate(() => {
-    Object.defineProperty(document, "hidden", { value: true });
-    document.dispatchEvent(new Event("visibilitychange"));
-  });
+  await setHidden(page, true);
   place(box, flagged());
   await titleIs(page, "2 to look at · Trouble · swapwatch");
 });

@@ -4,9 +4,13 @@ import { flagged, justNow, NEEDLE, placeLive, startWith, twoDays } from "../supp
 import { until } from "../support/sandbox.ts";
 import { FABLE, OPUS } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
-import { review } from "../support/transcript.ts";
+import { review, toolUse } from "../support/transcript.ts";
 
 const DATED = /^\d+ \w+( \d{4})?, \d\d:\d\d:\d\d/;
+
+/** Runs in the page: whether each element ends within its table cell. */
+const uncut = (all) =>
+  all.map((it) => it.getBoundingClientRect().right <= it.closest("td").getBoundingClientRect().right);
 
 test("in 2,000 calls over two days, the one that matters is in sight, and the ledger filters", async ({ box }) => {
   await startWith(box, twoDays());
@@ -139,4 +143,51 @@ test("a live update takes away neither the picked lane, nor the focus, nor a row
   expect(await page.evaluate(() => document.activeElement.ariaLabel)).toMatch(/^Nothing is open/);
   await page.getByRole("button", { name: /Undo/ }).press("Enter");
   await page.getByText(/findings? open/).waitFor();
+});
+
+test("of six agents asked for and eight that ran, the ledger tells each extra one from its twin", async ({ box }) => {
+  const topics = ["money gate of the checkout service", "database tables", "retries", "access", "tests", "logging"];
+  const session = justNow().turn().prompt();
+  const extras = topics.slice(0, 2).map((topic) => session.agent(review(topic)).run("cat a.ts"));
+  const launches = topics.map((topic) => review(topic));
+  session.fallback().reply(OPUS, launches);
+  for (const launch of launches) session.agent(launch).run("cat a.ts");
+  await startWith(box, session);
+  const { page, signIn } = await openBrowser(box);
+  await signIn("last");
+  await page.getByText("8 ran, the session knows of 6").waitFor();
+  const ledger = page.getByRole("region", { name: "Ledger" });
+  const threads = await ledger.locator("tbody td:nth-child(2)").allTextContents();
+  expect(new Set(threads).size).toBe(8);
+  expect(threads.filter((it) => it.includes("extra"))).toEqual(
+    extras.map(({ common }) => expect.stringContaining(common.agentId.slice(0, 8))),
+  );
+  expect(await ledger.locator("td .tag", { hasText: "extra" }).evaluateAll(uncut)).toEqual([true, true]);
+  const options = await ledger.getByLabel("Filter by thread").locator("option").allTextContents();
+  expect(new Set(options).size).toBe(9);
+  await ledger.getByLabel("Filter by thread").selectOption(options.find((it) => /database tables.*extra/.test(it)));
+  await ledger.getByText("1 of 8 calls match").waitFor();
+  await ledger.getByRole("button", { name: "cat a.ts" }).click();
+  expect(await ledger.locator(".opened").textContent()).toMatch(/Review database tables \(\w{8}, extra\)/);
+});
+
+test("the ledger shows what makes a long PowerShell command outward or destructive", async ({ box }) => {
+  const list = "Get-ChildItem C:\\work\\shop\\reports -Filter *.csv | Sort-Object LastWriteTime | Format-Table Name";
+  const request = "Invoke-RestMethod -Uri https://example.invalid/api/v2/customers/refunds -ContentType text/plain";
+  const commands = {
+    "git push origin main": `${list}; ${list}; git push origin main; ${list}`,
+    "npm publish": `${list}; npm publish`,
+    "-Method Post": `${request} -Method Post -TimeoutSec 600 -MaximumRetryCount 3 -RetryIntervalSec 10 -NoProxy -Verbose`,
+    "-Recurse -Force C:\\work": `${list}; ${list}; Remove-Item -Recurse -Force C:\\work`,
+  };
+  const session = justNow().prompt();
+  for (const use of Object.values(commands).map((command) => toolUse("PowerShell", { command })))
+    session.reply(FABLE, [use]).result(use);
+  await startWith(box, session);
+  const { page, signIn } = await openBrowser(box);
+  await signIn("last");
+  const labels = page.locator(".ledger .label code");
+  await labels.first().waitFor();
+  expect(await labels.allTextContents()).toEqual(Object.keys(commands).map((part) => expect.stringContaining(part)));
+  expect(await labels.evaluateAll(uncut)).toEqual([true, true, true, true]);
 });

@@ -79,7 +79,7 @@ test("the page says when it has lost the daemon, and carries on after a restart"
   place(box, flagged());
   await box.startDaemon(["--no-desktop", "--port", String(daemon.port)]);
   await page.getByText("refusal 1").waitFor();
-  expect(await page.getByRole("alert").count()).toBe(0);
+  await page.getByRole("alert").waitFor({ state: "detached" });
 });
 
 test("500 agents can be gone through by keyboard, on a narrow screen too", async ({ box }) => {
