@@ -7,6 +7,7 @@ import type { FileProblem } from "../../store/sql/files.ts";
 import { explainStoreError, isCorruption, isStoreError, type Store } from "../../store/sql/store.ts";
 import { ChangeDetector } from "./change-detector.ts";
 import { Ingest } from "./ingest.ts";
+import type { UnreadablePath } from "./unreadable-paths.ts";
 
 const RETRY_MS = 1000;
 const LOG_CHECK_MS = 500;
@@ -29,6 +30,7 @@ export interface TailerStatus {
   files: number;
   /** Files with bytes still to read. */
   backlog: number;
+  unreadable: UnreadablePath[];
   watcherTrouble: string | null;
   storeTrouble: string | null;
 }
@@ -81,6 +83,7 @@ export class Tailer {
       roots: this.options.roots,
       files: ingest.filesRead,
       backlog: ingest.backlog,
+      unreadable: changeDetector.unreadable.list,
       watcherTrouble: changeDetector.trouble,
       storeTrouble,
     };
@@ -140,7 +143,7 @@ export class Tailer {
 
   private round(): void {
     const { log, onCommit } = this.options;
-    const { alerts, failures, problems, live } = this.ingest.round(Date.now());
+    const { alerts, failures, problems, live, unread } = this.ingest.round(Date.now());
     const recovered = this.storeTrouble !== null;
     if (recovered) log.info("The store can be written again; catching up.");
     this.storeTrouble = null;
@@ -148,6 +151,7 @@ export class Tailer {
     onCommit(alerts + Number(recovered));
     if (live.length > 0) this.grewAt = performance.now();
     for (const path of live) this.changeDetector.poll(path);
+    for (const path of unread) this.changeDetector.unreadable.check(path);
     this.logProblems(problems);
     for (const { session, error } of failures) {
       log.error(

@@ -3,7 +3,7 @@
 import { actionsOf, createsSomething, isCheck } from "../commands/actions.ts";
 import { commitsMadeBy, filesWrittenBy } from "../commands/changes.ts";
 import { type Classification, classify } from "../commands/classify.ts";
-import { commandLabel, decisiveStep } from "../commands/label.ts";
+import { commandLabel, decisiveStep, powerShellLabel } from "../commands/label.ts";
 import { BY_SETTINGS, type ExtraRule, extraToolEffect, strictest } from "../commands/rule-table.ts";
 import { shellCommand } from "../commands/shell.ts";
 import type { CallDescription, CallInfo, Effect } from "../session/facts.ts";
@@ -12,7 +12,7 @@ import { unique } from "../util/collections.ts";
 import { flag, isObject, type Json, objects, path, text } from "../util/json.ts";
 import { isLazy, lazyFields, once } from "../util/lazy.ts";
 import { isSecretName } from "../util/secrets.ts";
-import { digest, LABEL_LENGTH, toLabel } from "../util/text.ts";
+import { digest, toLabel } from "../util/text.ts";
 import { canonicalModel } from "./models.ts";
 
 const MAX_INPUT_DEPTH = 20;
@@ -171,9 +171,8 @@ export function describePatch(tool: string, changes: unknown, rules: readonly Ex
 }
 
 export function describePowerShell(tool: string, command: string, rules: readonly ExtraRule[]): CallDescription {
-  const description = describeCommand(tool, shellCommand(["pwsh", "-Command", command]), rules);
-  const isExcerpt = command.length > LABEL_LENGTH && description.label.startsWith("…");
-  return isExcerpt ? description : { ...description, label: toLabel(command) };
+  const wrapped = shellCommand(["pwsh", "-Command", command]);
+  return { ...describeCommand(tool, wrapped, rules), label: powerShellLabel(command, classify(wrapped, rules)) };
 }
 
 export function describeLaunch(tool: string, description: string, prompt: string, model: unknown): CallDescription {
