@@ -3,6 +3,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { benchBacklog } from "./backlog.ts";
+import { benchCommands } from "./commands.ts";
 import { benchFiles, benchTurns, startBackfill } from "./daemon.ts";
 import { benchGrowth } from "./growth.ts";
 import { benchHook } from "./hook.ts";
@@ -17,6 +18,7 @@ const { positionals, values } = parseArgs({ allowPositionals: true, options: { h
 
 const BENCHMARKS: Record<string, () => Promise<string[]>> = {
   scan: () => benchScan(values.history),
+  commands: () => benchCommands(values.history),
   files: benchFiles,
   backlog: benchBacklog,
   turns: benchTurns,

@@ -16,6 +16,7 @@ export interface Timed {
   program: string;
   args: string[];
   env?: Record<string, string>;
+  input?: string;
 }
 
 export const swapwatch = (...args: string[]): Timed => ({ program: process.execPath, args: [BIN, ...args] });
@@ -24,11 +25,12 @@ export const swapwatch = (...args: string[]): Timed => ({ program: process.execP
 export function timeCommands(box: Sandbox, commands: Timed[], runs = 5): number[] {
   const samples = commands.map((): number[] => []);
   for (let run = 0; run <= runs; run++) {
-    for (const [index, { program, args, env }] of commands.entries()) {
+    for (const [index, { program, args, env, input }] of commands.entries()) {
       const start = performance.now();
       const { status, stderr } = spawnSync(program, args, {
         env: { ...box.env, ...env },
-        stdio: ["ignore", "ignore", "pipe"],
+        input,
+        stdio: ["pipe", "ignore", "pipe"],
       });
       if (![0, 1, 3].includes(status ?? -1) || stderr.includes("Error"))
         throw new Error(`${args.join(" ")} failed: ${stderr}`);

@@ -1,6 +1,6 @@
-/** `scan` and `effects` beside ccusage, which reads the same files for their token counts. */
+/** `scan` and `report` beside ccusage, which reads the same files for their token counts. */
 
-import { cpSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sumOf } from "../probes/util/collections.ts";
 import { size } from "../probes/util/text.ts";
@@ -39,19 +39,23 @@ function fillHistory(box: Sandbox, folder: string | undefined): string {
 
 async function measure(box: Sandbox, folder: string | undefined): Promise<string[]> {
   const name = fillHistory(box, folder);
-  const [scan = 0, peer = 0] = timeCommands(box, [swapwatch("scan", "--json", box.projects), ccusage(box)], 9);
+  const report = swapwatch("report", "--since", "2020-01-01");
+  const scanning = swapwatch("scan", "--json", box.projects);
+  const [scan = 0, peer = 0, again = 0] = timeCommands(box, [scanning, ccusage(box), report], 9);
+  const afresh = { program: "sh", args: ["-c", 'rm -r "$0" && exec "$@"', box.state, report.program, ...report.args] };
+  const [first = 0] = timeCommands(box, [afresh], 3);
 
+  rmSync(box.state, { recursive: true });
   const start = performance.now();
   const daemon = await box.startDaemon();
   await untilHistoryIsRead(daemon);
   const backfill = `${seconds(performance.now() - start)}, peak ${memoryMb(daemon.pid, "VmHWM").toFixed(0)} MB`;
-  await daemon.stop();
-  const [effects = 0] = timeCommands(box, [swapwatch("effects")]);
   return [
     name,
     `  scan ${seconds(scan)}, ccusage ${seconds(peer)}: ${(scan / peer).toFixed(2)} times its time`,
+    `  the first report ${seconds(first)}: ${(first / scan).toFixed(2)} times scan's time`,
+    `  a second report ${millis(again)}: ${(peer / again).toFixed(1)} times as fast as ccusage`,
     `  the daemon's backfill ${backfill}`,
-    `  effects once stored ${millis(effects)}: ${(peer / effects).toFixed(1)} times as fast as ccusage`,
   ];
 }
 

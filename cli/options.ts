@@ -1,5 +1,6 @@
 /** What the commands' flags share: parsers, whole options and help text. */
 
+import { resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { GUARD_NAMES } from "../probes/guard/list.ts";
 import { own } from "../probes/util/collections.ts";
@@ -95,4 +96,9 @@ export function examples(...commands: string[]): string {
 
 export function noAgentLimit({ settings }: { settings: string }): string {
   return `The agents guard has nothing to ask about; set "agentBudget" or "allowedAgentModels" in ${settings}.`;
+}
+
+export function projectOption(): Option {
+  const option = new Option("--project <name>", "a project's folder or its last name, with its git worktrees");
+  return option.argParser((text) => (/^[./]/.test(text) ? resolve(text) : text.replace(/\/+$/, "")));
 }

@@ -4,7 +4,9 @@ import { COMMANDS, commandIn, nameOf } from "./command-list.ts";
 
 export async function buildProgram(args: readonly string[]): Promise<Command> {
   const program = new Command("swapwatch")
-    .description("Tells you when Claude Code or Codex changes model under you, and what ran twice because of it.")
+    .description(
+      "Tells you when Claude Code, Codex or Copilot CLI changes model under you, and what ran twice because of it.",
+    )
     .version(VERSION)
     .exitOverride();
   const wanted = commandIn(args);

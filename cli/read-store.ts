@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { askDaemon } from "../daemon/status.ts";
-import { reasonOf, UserError } from "../probes/util/errors.ts";
-import { plural } from "../probes/util/text.ts";
-import { findPaths } from "../store/paths.ts";
+import { describeUnreadable } from "../notifier/format.ts";
+import { UserError } from "../probes/util/errors.ts";
+import { findPaths, type Paths } from "../store/paths.ts";
 import type { Settings } from "../store/settings/parse-settings.ts";
 import { isUnlocked } from "../store/sql/lock.ts";
 import {
@@ -13,9 +14,12 @@ import {
   storePath,
 } from "../store/sql/store.ts";
 import { note, progressLine } from "./output.ts";
+import { wordReading } from "./render/format.ts";
 import { loadSettings } from "./settings.ts";
 
 const ANSWER_MS = 1000;
+const POLL_MS = 100;
+const DAEMON_START_MS = 10_000;
 
 export async function explainingStoreErrors<Result>(work: () => Result | Promise<Result>): Promise<Result> {
   try {
@@ -26,26 +30,56 @@ export async function explainingStoreErrors<Result>(work: () => Result | Promise
   }
 }
 
-/** Without a daemon, the store is as old as the last command. Returns the settings that it was brought up to. */
-export async function updateStore(): Promise<Settings> {
-  const paths = findPaths();
-  const settings = await loadSettings();
-  const warn = (why: string): void => note(`This may be out of date. ${why}`);
-  if (!isUnlocked(paths.state)) {
-    await askDaemon(paths.state, ANSWER_MS).catch((error: unknown) => warn(reasonOf(error)));
-    return settings;
+/** Resolves to what is still unread, in sentences. `waits`: also for a daemon that has yet to read its history. */
+async function readOn(
+  paths: Paths,
+  settings: Settings,
+  waits: boolean,
+  show: (progress: string) => void,
+): Promise<string[]> {
+  for (let silentMs = 0; ; await sleep(POLL_MS)) {
+    if (isUnlocked(paths.state)) {
+      const { catchUp } = await import("../daemon/catch-up.ts");
+      const unreadable = catchUp(paths, settings, (it) =>
+        show(it ? wordReading(it) : "Waiting for another swapwatch to read the history"),
+      );
+      if (!waits || isUnlocked(paths.state)) return describeUnreadable(unreadable);
+    }
+    const daemon = await askDaemon(paths.state, waits ? undefined : ANSWER_MS);
+    if (daemon?.storeTrouble) return [`The daemon cannot write the store: ${daemon.storeTrouble}.`];
+    // A daemon from before an upgrade does not say.
+    if (daemon && daemon.caughtUp !== false) return describeUnreadable(daemon.unreadable ?? []);
+    if (!waits) return daemon ? [`The daemon is still at work on the history. ${wordReading(daemon)}.`] : [];
+    if (daemon) show(wordReading(daemon));
+    else silentMs += POLL_MS;
+    if (silentMs > DAEMON_START_MS) return ["Another process holds the store, and does not answer."];
   }
-  const { catchUp } = await import("../daemon/catch-up.ts");
-  const progress = progressLine();
+}
+
+/** Without a daemon, the store is as old as the last command. `unread` says why it may still be behind. */
+export async function bringUpToDate(waits: boolean): Promise<{ settings: Settings; unread: string[] }> {
+  const [settings, progress] = [await loadSettings(), progressLine()];
   try {
-    catchUp(paths, settings, (backlog) => progress.update(`Reading: ${plural(backlog, "file")} to go`));
+    return { settings, unread: await readOn(findPaths(), settings, waits, progress.update) };
   } catch (error) {
-    if (!isStoreError(error)) throw error;
-    if (!isCorruption(error)) warn(`Cannot write the store: ${explainStoreError(error)}.`);
+    if (isStoreError(error))
+      return { settings, unread: isCorruption(error) ? [] : [`Cannot write the store: ${explainStoreError(error)}.`] };
+    if (error instanceof UserError && !isUnlocked(findPaths().state)) return { settings, unread: [error.message] };
+    throw error;
   } finally {
     progress.clear();
   }
+}
+
+/** Returns the settings that the store was brought up to. */
+export async function updateStore(): Promise<Settings> {
+  const { settings, unread } = await bringUpToDate(false);
+  for (const why of unread) note(`This may be out of date. ${why}`);
   return settings;
+}
+
+export function nothingStored(): UserError {
+  return new UserError('Nothing is stored yet, and no transcript was found; "swapwatch scan" reads other files.');
 }
 
 /** Runs a query on one snapshot of the store, with the daemon running or not. */
@@ -57,8 +91,7 @@ export async function readStore<Result>(
   return explainingStoreErrors(async () => {
     const store = openStoreToRead(findPaths().state);
     if (!store && whenEmpty) return whenEmpty;
-    if (!store)
-      throw new UserError('Nothing is stored yet, and no transcript was found; "swapwatch scan" reads other files.');
+    if (!store) throw nothingStored();
     store.run("BEGIN");
     const result = await query(store, settings);
     store.close();

@@ -3,14 +3,17 @@
 import { displayName } from "../probes/clients/models.ts";
 import type { Verdict } from "../probes/reports/answers.ts";
 import type { Cost } from "../probes/reports/cost.ts";
+import type { PeriodReport } from "../probes/reports/period.ts";
 import type { IncidentCost, SessionDetail } from "../probes/reports/session-detail.ts";
-import type { SessionLocation } from "../probes/session/location.ts";
-import { plural, shortId } from "../probes/util/text.ts";
+import { type SessionLocation, withoutWorktree } from "../probes/session/location.ts";
+import { plural, shortId, withCommas } from "../probes/util/text.ts";
 
 export function projectName(project: string | null, repository?: string | null): string {
-  // The client's own worktrees are inside their repository, and are deleted after use.
-  const folder = (repository ?? project)?.replace(/[\\/]\.claude[\\/]worktrees[\\/].*/, "");
-  return folder?.split(/[\\/]/).findLast(Boolean) ?? "";
+  return (
+    withoutWorktree(repository ?? project ?? "")
+      .split(/[\\/]/)
+      .findLast(Boolean) ?? ""
+  );
 }
 
 /** Local time, to the minute. */
@@ -30,7 +33,9 @@ export function daysUnlessToday(times: readonly (string | null)[], now = Date.no
 }
 
 export function dollars(usd: number): string {
-  return usd > 0 && usd < 0.005 ? "under $0.01" : `$${usd.toFixed(2)}`;
+  return usd > 0 && usd < 0.005
+    ? "under $0.01"
+    : `$${usd.toFixed(2).replace(/^\d+/, (whole) => withCommas(Number(whole)))}`;
 }
 
 export function price({ usd, unpriced }: Omit<Cost, "byModel">): string {
@@ -84,3 +89,20 @@ export function describeAnswers(session: SessionDetail): [words: string, meaning
   if (!unfinished || ended || !displacedBy || !model) return [verdict, VERDICT_MEANINGS[verdict]];
   return [`${displayName(model)} is at work on this one`, `earlier turns: ${VERDICT_MEANINGS[verdict]}`];
 }
+
+/** As in "12 of 3,400 responses (0.4%)". */
+function shareOf(part: number, whole: number, shown: string): string {
+  const share = (100 * part) / whole;
+  return part === 0 || whole === 0 ? shown : `${shown} (${share < 0.1 ? "under 0.1" : share.toFixed(1)}%)`;
+}
+
+/** A period's figures by their titles. */
+export const PERIOD_FIGURES: Record<string, (report: PeriodReport) => string> = {
+  "By models that nobody chose": ({ responses: { unchosen, total } }) =>
+    shareOf(unchosen, total, `${withCommas(unchosen)} of ${plural(total, "response")}`),
+  "Extra agents": ({ extraAgents }) => withCommas(extraAgents),
+  "Calls that ran unrecorded": ({ calls }) => withCommas(calls.unrecorded),
+  "Calls that ran twice": ({ calls }) => withCommas(calls.repeated),
+  "Incidents, at list prices": ({ cost: { incidentUsd, usd }, responses }) =>
+    shareOf(incidentUsd, usd, `${dollars(incidentUsd)} of ${responses.unpriced > 0 ? "at least " : ""}${dollars(usd)}`),
+};

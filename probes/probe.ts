@@ -70,6 +70,8 @@ export interface Probe<Kind extends string, Fields> {
   version: number;
   /** A finding about `extra-agents` is dealt with by stopping or keeping its agent. A session shows its own `guards`. */
   about?: "models" | "agents" | "extra-agents" | "calls" | "guards";
+  /** The guard that asks before it goes on. */
+  preventedBy?: string;
   /** The fields that may leave the machine. Any other leaves only when the user asks for details. */
   publicFields: (keyof Fields)[];
   detect(session: Session): Detection<Fields>[];

@@ -104,3 +104,16 @@ export function wordLimit({ scope, measure, limit }: { scope: string; measure: M
 export function describeGap(gap: string): string {
   return `Some findings may be missing, as ${gap}.`;
 }
+
+export function describeUnverified({
+  clientName,
+  sessions,
+  unverified,
+}: {
+  clientName: string;
+  sessions: number;
+  unverified: number;
+}): string {
+  const share = `${unverified < sessions ? `${unverified} of ` : ""}${plural(sessions, `${clientName} session`)}`;
+  return `Nothing names the model that answered in ${share}`;
+}

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { EFFECTS } from "../../probes/session/facts.ts";
 import { toJson } from "../../probes/util/text.ts";
@@ -13,9 +12,9 @@ import {
   listCalls,
   listLowerBounds,
 } from "../../store/sql/effects.ts";
-import { findSession } from "../../store/sql/sessions.ts";
+import { findSession, sessionsInProject } from "../../store/sql/sessions.ts";
 import type { Store } from "../../store/sql/store.ts";
-import { csvOption, examples, listOf, moment } from "../options.ts";
+import { csvOption, examples, listOf, moment, projectOption } from "../options.ts";
 import { jsonArray, note, printJson, printLines, printPieces } from "../output.ts";
 import { readStore } from "../read-store.ts";
 import {
@@ -29,7 +28,8 @@ import {
 } from "../render/effects.ts";
 import type { Cell } from "../render/table.ts";
 
-interface EffectsOptions extends Pick<EffectFilter, "project" | "since" | "until"> {
+interface EffectsOptions extends Pick<EffectFilter, "since" | "until"> {
+  project?: string;
   session?: string;
   class?: EffectFilter["classes"];
   tool?: string[];
@@ -55,7 +55,7 @@ function filterOf(store: Store, options: EffectsOptions): EffectFilter {
   const { session, project, since, until } = options;
   return {
     session: session === undefined ? undefined : findSession(store, session).rowId,
-    project: project !== undefined && /^[./]/.test(project) ? resolve(project) : project,
+    sessions: project === undefined ? undefined : sessionsInProject(store, project),
     since,
     until,
     classes: options.class,
@@ -95,7 +95,7 @@ function effects(options: EffectsOptions): Promise<void> {
 export function define(command: Command): void {
   command
     .option("--session <id>", 'a session id, the start of one, a name, or "last"')
-    .option("--project <name>", "a project's folder, or its last name")
+    .addOption(projectOption())
     .option("--since <when>", "from an age (2h) or a date", moment)
     .option("--until <when>", "before an age or a date", moment)
     .option("--class <classes>", `any of ${EFFECTS.join(", ")}, or agent for launches`, listOf([...EFFECTS, "agent"]))

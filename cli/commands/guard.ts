@@ -13,8 +13,8 @@ import { UserError } from "../../probes/util/errors.ts";
 import { plural, sanitize } from "../../probes/util/text.ts";
 import { findPaths, transcriptRoots } from "../../store/paths.ts";
 import { examples, guardOption, noAgentLimit } from "../options.ts";
-import { paint, printJson, printLines } from "../output.ts";
-import { dateTime } from "../render/format.ts";
+import { paint, printJson, printLines, progressLine } from "../output.ts";
+import { dateTime, wordProgress } from "../render/format.ts";
 import { explanationLines } from "../render/guard-explanation.ts";
 import { section, table } from "../render/table.ts";
 import { findInputs } from "../scan/find-inputs.ts";
@@ -49,7 +49,9 @@ async function guardReplay(given: string[], options: { guard?: string[]; json?: 
   const rules = GUARD_NAMES.filter(
     (rule) => options.guard?.includes(rule) ?? (rule === "agents" ? limitsAgents(settings) : rule !== "switch"),
   );
-  const replay = await replayFiles(inputs, { guards: rules, settings, home: paths.home });
+  const progress = progressLine();
+  const show = (done: number): void => progress.update(wordProgress("Replaying", done, inputs.files.length, "file"));
+  const replay = await replayFiles(inputs, { guards: rules, settings, home: paths.home }, show).finally(progress.clear);
   const { sessions, calls, questions, unread, untraced } = replay;
   if (sessions === 0)
     throw new UserError(

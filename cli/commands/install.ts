@@ -16,7 +16,7 @@ import { BASE_URL_SETTINGS } from "../setup/base-urls.ts";
 import { installedHooks } from "../setup/client-settings.ts";
 import { codexHooksPath, installCodexHooks, TRUST_HOOKS, wantsCodexHooks } from "../setup/codex-hooks.ts";
 import { findInstallation, type Installation } from "../setup/commands.ts";
-import { chooseGuards, type GuardFlags, rememberGuards } from "../setup/guard-choice.ts";
+import { chooseGuards, type GuardFlags, guardsInForce, rememberGuards } from "../setup/guard-choice.ts";
 import { installLauncher, isLauncherCurrent } from "../setup/launcher.ts";
 import {
   installedPlugin,
@@ -29,7 +29,7 @@ import { clientVersion } from "../setup/programs.ts";
 import { awaitProxy, type ProxyPlan, planProxy, uninstallProxy } from "../setup/proxy.ts";
 import { awaitDaemon, findService, predatesPackage, type Service } from "../setup/service.ts";
 import { readSettingsFile, userSettingsPath } from "../setup/settings-file.ts";
-import { installedGuards, installService, installSettings, type SetupStep } from "../setup/steps.ts";
+import { installService, installSettings, type SetupStep } from "../setup/steps.ts";
 
 interface InstallOptions extends GuardFlags {
   yes?: boolean;
@@ -89,7 +89,7 @@ async function install(options: InstallOptions): Promise<void> {
   // A shell that lacks the client is no reason to take a working plugin out.
   const isKept = plugin !== undefined && version === undefined;
   const hindrance = hooksAreChosen ? "--hooks was chosen" : isKept ? undefined : whyNoPlugin(version, settings);
-  const installed = [...installedGuards(settings), ...(plugin?.guards ?? [])];
+  const installed = guardsInForce(paths);
   const guards = chooseGuards(paths, installed, options);
   if (hindrance && guards.includes("switch")) {
     const fault = `The switch guard needs the plugin, and ${hindrance}`;

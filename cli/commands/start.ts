@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import type { Logger } from "pino";
 import { runDaemon } from "../../daemon/daemon.ts";
 import { boundServiceLog, createLog } from "../../daemon/log.ts";
 import { configuredSinks } from "../../daemon/sinks.ts";
@@ -7,14 +8,13 @@ import type { DaemonStatus } from "../../daemon/status.ts";
 import { upgradeSignal } from "../../daemon/upgrade.ts";
 import { terminalSink } from "../../notifier/sinks/terminal.ts";
 import { UserError } from "../../probes/util/errors.ts";
-import { plural } from "../../probes/util/text.ts";
 import { findPaths, serviceLogPath } from "../../store/paths.ts";
 import { SettingsReader } from "../../store/settings/last-good.ts";
 import { usableSettings } from "../../store/settings/settings.ts";
 import { sqliteVersion } from "../../store/sql/binding.ts";
 import { examples, repeated, wholeNumber } from "../options.ts";
 import { note, printLines, progressLine } from "../output.ts";
-import { shortPath } from "../render/format.ts";
+import { shortPath, wordReading } from "../render/format.ts";
 import { stopSignal } from "../signals.ts";
 
 interface StartOptions {
@@ -28,9 +28,15 @@ interface StartOptions {
 /** EX_TEMPFAIL. Both service managers restart after it. */
 const RESTART_EXIT_CODE = 75;
 
-async function showProgress(status: () => DaemonStatus, caughtUp: Promise<void>): Promise<void> {
+const LOG_PROGRESS_MS = 5000;
+
+/** A service has no terminal, so there it goes to the log. */
+async function showProgress(status: () => DaemonStatus, caughtUp: Promise<void>, log: Logger): Promise<void> {
   const progress = progressLine();
-  const timer = setInterval(() => progress.update(`Reading: ${plural(status().backlog, "file")} to go`), 250).unref();
+  const timer = process.stderr.isTTY
+    ? setInterval(() => progress.update(wordReading(status())), 250)
+    : setInterval(() => log.info(`${wordReading(status())}.`), LOG_PROGRESS_MS);
+  timer.unref();
   await caughtUp;
   clearInterval(timer);
   progress.clear();
@@ -67,7 +73,7 @@ async function serve(options: StartOptions, signal: AbortSignal): Promise<void> 
       log.info({ roots, port }, `${watching}. Listening on 127.0.0.1:${port}; "swapwatch open" shows the dashboard.`);
       for (const folder of settings.watch.filter((it) => !existsSync(it)))
         log.warn(`${folder} does not exist; it is watched once it does.`);
-      if (process.stderr.isTTY) void showProgress(status, caughtUp);
+      void showProgress(status, caughtUp, log);
     },
   });
   log.info("Stopped.");

@@ -12,14 +12,14 @@ import { LIVE_FOR_MS } from "../../store/sql/overview.ts";
 import { listSessions, sessionById } from "../../store/sql/sessions.ts";
 import { openStoreToRead, type Store, storePath } from "../../store/sql/store.ts";
 import { listUnknownRecords } from "../../store/sql/unknown-records.ts";
-import { listUnverified } from "../../store/sql/unverified.ts";
+import { listUnverified, WEEK_MS } from "../../store/sql/unverified.ts";
 import { measureState } from "../../store/state-size.ts";
 import { examples } from "../options.ts";
 import { note, printJson, printLines } from "../output.ts";
 import { explainingStoreErrors, updateStore } from "../read-store.ts";
 import type { ListedSession } from "../render/session-table.ts";
 import { renderStatus, type Status } from "../render/status.ts";
-import { WEEK_MS } from "../render/unverified.ts";
+import { loadSettings } from "../settings.ts";
 
 /** Those that are live, and those that need attention though their client has gone. */
 function listCurrent(store: Store, now: number): ListedSession[] {
@@ -59,6 +59,7 @@ function gather(
     store: { path, id: store?.id ?? null, lastSeq: seq, trouble: daemon?.storeTrouble ?? null },
     stateFolder: measureState(findPaths()),
     backlog: daemon?.backlog ?? null,
+    caughtUp: daemon?.caughtUp ?? null,
     unreadable: daemon?.unreadable ?? [],
     watcherTrouble: daemon?.watcherTrouble ?? null,
     settingsTrouble: daemon?.settingsTrouble ?? null,
@@ -79,8 +80,8 @@ async function status({ json }: { json?: boolean }): Promise<void> {
     silence = reasonOf(error);
     return undefined;
   });
-  // Bad settings must not hide the status.
-  if (!silence) await updateStore().catch((error: unknown) => note(reasonOf(error)));
+  // Bad settings must not hide the status, and it tells of a daemon's troubles itself.
+  if (!silence) await (daemon ? loadSettings() : updateStore()).catch((error: unknown) => note(reasonOf(error)));
   const status = await explainingStoreErrors(() => gather(daemon, silence, openStoreToRead(state), storePath(state)));
   if (json) printJson(status);
   else printLines(renderStatus(status));

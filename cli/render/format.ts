@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isInside } from "../../probes/util/paths.ts";
-import { sanitize } from "../../probes/util/text.ts";
+import { plural, sanitize, withCommas } from "../../probes/util/text.ts";
 
 export { dateTime, price } from "../../notifier/format.ts";
 export { modelNow } from "../../probes/wording.ts";
@@ -23,4 +23,12 @@ export function counts(byName: Partial<Record<string, number>>): string {
   return Object.entries(byName)
     .map(([name, count]) => `${count} ${name}`)
     .join(", ");
+}
+
+export function wordProgress(what: string, done: number, all: number, noun: string): string {
+  return `${what}: ${Math.floor((100 * done) / Math.max(1, all))}% (${withCommas(done)} of ${plural(all, noun)})`;
+}
+
+export function wordReading({ files, backlog }: { files: number; backlog: number }): string {
+  return wordProgress("Reading", files, files + backlog, "file");
 }

@@ -3,6 +3,7 @@ import { describeUnreadable } from "../../notifier/format.ts";
 import { findClient } from "../../probes/clients/list.ts";
 import { describeUnknownRecords } from "../../probes/reports/uncounted.ts";
 import { plural, sanitize, shortId } from "../../probes/util/text.ts";
+import { describeUnverified } from "../../probes/wording.ts";
 import type { SinkRecord } from "../../store/sql/alerts.ts";
 import type { FileProblem } from "../../store/sql/files.ts";
 import type { Mute } from "../../store/sql/mutes.ts";
@@ -10,10 +11,9 @@ import type { UnknownRecord } from "../../store/sql/unknown-records.ts";
 import type { Unverified } from "../../store/sql/unverified.ts";
 import { describeStateSize, type StateSize } from "../../store/state-size.ts";
 import { paint } from "../output.ts";
-import { dateTime, place, shortPath } from "./format.ts";
+import { dateTime, place, shortPath, wordReading } from "./format.ts";
 import { type ListedSession, sessionTable } from "./session-table.ts";
 import { atMost, section } from "./table.ts";
-import { describeUnverified } from "./unverified.ts";
 
 /** What `status --json` prints. */
 export interface Status {
@@ -25,6 +25,8 @@ export interface Status {
   stateFolder: StateSize;
   /** Files with bytes still to read. */
   backlog: number | null;
+  /** The daemon has read all that was on disk at its start. */
+  caughtUp: boolean | null;
   unreadable: DaemonStatus["unreadable"];
   watcherTrouble: string | null;
   settingsTrouble: string | null;
@@ -48,6 +50,14 @@ function daemonLines(status: Status): string[] {
   return [
     `${paint("green", "Running")} since ${dateTime(daemon.startedAt)}: process ${daemon.pid}, port ${daemon.port}, version ${daemon.version}.`,
     `${plural(daemon.files, "file")} read, ${backlog ? `${plural(backlog, "file")} in the backlog` : "no backlog"}, ${plural(store.lastSeq, "alert")} so far.`,
+    ...(status.caughtUp === false
+      ? [
+          paint(
+            "yellow",
+            `${wordReading({ files: daemon.files, backlog: backlog ?? 0 })}. Counts are incomplete until it is done.`,
+          ),
+        ]
+      : []),
     ...(store.trouble ? [paint("red", sanitize(`Cannot write the store: ${store.trouble}.`))] : []),
     ...(settingsTrouble ? [paint("red", sanitize(`The last good settings are in force: ${settingsTrouble}`))] : []),
     ...describeUnreadable(unreadable).map((words) => paint("red", sanitize(words))),
@@ -92,7 +102,7 @@ function unknownRecordLines({ unknownRecords }: Status): string[] {
 
 function unverifiedLines(unverified: Unverified): string[] {
   const advice = findClient(unverified.client)?.unverifiedAdvice ?? "";
-  return [paint("yellow", `In the last week, ${describeUnverified(unverified)}.`), advice];
+  return [paint("yellow", `${describeUnverified(unverified)} of the last week.`), advice];
 }
 
 export function renderStatus(status: Status): string[] {

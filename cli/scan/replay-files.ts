@@ -46,12 +46,19 @@ function groupBySession(files: readonly Input[]): Input[][] {
   return [...groupBy(files, ({ path }) => path.match(SESSION_ID)?.at(-1)).values()];
 }
 
-export async function replayFiles(inputs: Inputs, options: Omit<ReplayOptions, "commands">): Promise<Replay> {
+export async function replayFiles(
+  inputs: Inputs,
+  options: Omit<ReplayOptions, "commands">,
+  onProgress?: (files: number) => void,
+): Promise<Replay> {
   // A fork copies its parent's calls, ids and all, so these count each once.
   const [sessions, calls, untraced] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const questions = new Map<string, ReplayedQuestion>();
   const unread = inputs.unreadable.map(({ file }) => file);
+  let done = 0;
   for (const files of groupBySession(inputs.files)) {
+    onProgress?.(done);
+    done += files.length;
     const read = await readSessions(files, options.settings);
     unread.push(...read.unread);
     const commands = await readCommands(files);

@@ -2,12 +2,12 @@
 
 import { join } from "node:path";
 import type { Client } from "../../probes/clients/client.ts";
+import { describeUnverified } from "../../probes/wording.ts";
 import type { Paths } from "../../store/paths.ts";
 import { logSignature, readLog } from "../../store/sql/client-log.ts";
 import { openStoreToRead } from "../../store/sql/store.ts";
-import { listUnverified } from "../../store/sql/unverified.ts";
+import { listUnverified, WEEK_MS } from "../../store/sql/unverified.ts";
 import { explainingStoreErrors } from "../read-store.ts";
-import { describeUnverified, WEEK_MS } from "../render/unverified.ts";
 import { BASE_URL_SETTINGS } from "./base-urls.ts";
 import { type CheckResult, ok, warn } from "./check.ts";
 import { isBehindProxy } from "./proxy.ts";
@@ -28,6 +28,6 @@ export async function checkAuthors(client: Client, paths: Paths): Promise<CheckR
     store?.close();
     return found;
   });
-  if (unverified) return warn(`${describeUnverified(unverified)} of the last week`, advice);
+  if (unverified) return warn(`${describeUnverified(unverified).replace("N", "n")} of the last week`, advice);
   return ok("its log names the model that answers in the terminal interface; a headless run needs the proxy");
 }

@@ -4,7 +4,6 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { CODEX_HOOK_EVENTS } from "../../probes/clients/codex/hooks.ts";
 import { codex } from "../../probes/clients/codex/index.ts";
-import { asksAboutCalls } from "../../probes/guard/list.ts";
 import type { Json } from "../../probes/util/json.ts";
 import { statIfPresent } from "../../store/files/walk.ts";
 import { codexHookStamp, type Paths } from "../../store/paths.ts";
@@ -43,13 +42,13 @@ export function uninstallCodexHooks(paths: Paths): SetupStep[] {
 }
 
 export function wantsCodexHooks(paths: Paths, guards: readonly string[]): boolean {
-  return asksAboutCalls({ guards }) && hasClient(codex, paths);
+  return guards.some((guard) => codex.guards?.includes(guard)) && hasClient(codex, paths);
 }
 
 export function installCodexHooks(paths: Paths, installation: Installation, all: readonly string[]): SetupStep[] {
   if (!wantsCodexHooks(paths, all)) return uninstallCodexHooks(paths);
   // Any change of the command has to be trusted again, so it names no guard that cannot run there.
-  const guards = all.filter((guard) => asksAboutCalls({ guards: [guard] }));
+  const guards = all.filter((guard) => codex.guards?.includes(guard));
   const command = hookCommand(installation, { state: paths.state, settings: paths.settings, guards, inCodex: true });
   return changeHooks(paths, (hooks) => withHooks(hooks, { events: CODEX_HOOK_EVENTS, hookCommand: command }));
 }

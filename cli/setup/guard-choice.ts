@@ -9,7 +9,9 @@ import { readOrEmpty } from "../../store/files/text.ts";
 import { writeAtomically } from "../../store/files/write-atomically.ts";
 import type { Paths } from "../../store/paths.ts";
 import { prepareStateFolder } from "../../store/state-files.ts";
-import type { SetupStep } from "./steps.ts";
+import { installedPlugin } from "./plugin-folder.ts";
+import { readSettingsFile, userSettingsPath } from "./settings-file.ts";
+import { installedGuards, type SetupStep } from "./steps.ts";
 
 export interface GuardFlags {
   guard?: string[];
@@ -51,4 +53,10 @@ export function forgetGuards(paths: Paths): SetupStep[] {
   const file = choiceFile(paths);
   const take = (): undefined => void rmSync(file);
   return existsSync(file) ? [{ file, changes: ["forget which guards to leave off"], take }] : [];
+}
+
+/** In Claude Code, through the hooks or the plugin. */
+export function guardsInForce(paths: Paths): string[] {
+  const { value } = readSettingsFile(userSettingsPath(paths));
+  return [...installedGuards(value), ...(installedPlugin(paths)?.guards ?? [])];
 }

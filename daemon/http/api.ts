@@ -3,6 +3,7 @@
 import type { IncomingMessage } from "node:http";
 import { dirname } from "node:path";
 import { type Attention, MOST_CALLS, MOST_SESSIONS, type SwitchDays } from "../../notifier/dashboard/shapes.ts";
+import { describeUnreadable } from "../../notifier/format.ts";
 import { EFFECTS } from "../../probes/session/facts.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { countBy, groupBy } from "../../probes/util/collections.ts";
@@ -18,6 +19,7 @@ import { acknowledge } from "../acknowledge.ts";
 import { evaluationStamp } from "../ingest/stale-sessions.ts";
 import type { DaemonStatus } from "../status.ts";
 import type { CallRequest } from "./call-list.ts";
+import { inThread } from "./in-thread.ts";
 import { HttpError, type HttpReply, JSON_TYPE, json } from "./reply.ts";
 import { type ListRequest, listForOverview } from "./session-list.ts";
 import { sessionPage } from "./session-page.ts";
@@ -126,6 +128,12 @@ export async function answerApi(
       return json({ sessions: findAttention(store, Date.now()).size } satisfies Attention);
     case "/api/switches":
       return json(switchDays(store, query));
+    case "/api/report": {
+      const { caughtUp, unreadable } = sources.status();
+      const unchecked = [...(caughtUp ? [] : ["The history is still being read."]), ...describeUnreadable(unreadable)];
+      const since = Math.max(0, Date.now() - numberIn(query, "days", 30, 36_600) * DAY_MS);
+      return { headers: JSON_TYPE, body: await inThread(store, { report: { since, settings, unchecked } }) };
+    }
     case "/api/alerts": {
       const since = numberIn(query, "since", 0, Number.MAX_SAFE_INTEGER);
       const alerts = alertsAfter(store, since, numberIn(query, "limit", 100, 1000));

@@ -1,8 +1,5 @@
 /** One session's page, as JSON. Building it means reading all of its facts. */
 
-import { once } from "node:events";
-import { dirname } from "node:path";
-import { Worker } from "node:worker_threads";
 import type { SessionPage } from "../../notifier/dashboard/shapes.ts";
 import { notesOn } from "../../notifier/notices.ts";
 import { clientName } from "../../probes/clients/list.ts";
@@ -19,6 +16,7 @@ import type { SessionRow } from "../../store/sql/sessions.ts";
 import type { Store } from "../../store/sql/store.ts";
 import { loadSession } from "../stored-session.ts";
 import { type CallRequest, selectCalls } from "./call-list.ts";
+import { inThread } from "./in-thread.ts";
 
 export interface PageRequest {
   session: SessionRow;
@@ -31,9 +29,6 @@ const MOST_FACTS_IN_MAIN_THREAD = 500;
 
 /** The timeline already marks calls and extra agents. */
 const HAVE_OWN_MARKS: unknown[] = ["calls", "extra-agents"];
-
-/** One thread at a time, however many pages are open. */
-let lastThread: Promise<unknown> = Promise.resolve();
 
 export function writePage(store: Store, { session, settings, calls }: PageRequest): string {
   const stored = loadSession(store, session, settings);
@@ -56,19 +51,8 @@ export function writePage(store: Store, { session, settings, calls }: PageReques
   } satisfies SessionPage);
 }
 
-async function inAnotherThread(state: string, request: PageRequest): Promise<string> {
-  const thread = new Worker(new URL("./session-thread.mjs", import.meta.url), { workerData: { state, request } });
-  const [page] = await once(thread, "message");
-  return page;
-}
-
-/** A long session goes to a thread of its own, so that it delays no alert and its memory goes with the thread. */
-export async function sessionPage(store: Store, request: PageRequest): Promise<string> {
-  if (!hasMoreFactsThan(store, request.session, MOST_FACTS_IN_MAIN_THREAD)) return writePage(store, request);
-  const page = lastThread.then(() => inAnotherThread(dirname(store.db.name), request));
-  lastThread = page.then(
-    () => {},
-    () => {},
-  );
-  return page;
+export async function sessionPage(store: Store, page: PageRequest): Promise<string> {
+  return hasMoreFactsThan(store, page.session, MOST_FACTS_IN_MAIN_THREAD)
+    ? inThread(store, { page })
+    : writePage(store, page);
 }

@@ -167,7 +167,7 @@ export class Ingest {
     const progress: Progress[] = [];
     const { updater, reading, problems } = store.transact(() => {
       if (this.reading === undefined) adoptSettings(store, settings);
-      const stored = new StoredFacts(store);
+      const stored = new StoredFacts(store, settings.prices);
       const updater = new SessionUpdater(stored, settings, now, this.locate);
       const reading = this.reading ?? readingNumber(store, this.reader.stamp);
       const transaction = { stored, updater, reading, historyBefore: this.oldNews.historyBefore(now), problems: [] };

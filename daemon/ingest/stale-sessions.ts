@@ -1,5 +1,6 @@
 /** Brings stored sessions up to date: with their new facts, and with new settings, probes and decoders. */
 
+import { PRICES_DATED } from "../../probes/clients/prices.ts";
 import { ALL_PROBES } from "../../probes/detectors/list.ts";
 import { gapOf } from "../../probes/evaluate.ts";
 import { DECODER_VERSION } from "../../probes/jsonl/file-decoder.ts";
@@ -42,7 +43,7 @@ export interface Update {
 /** Names all that turns facts into findings. */
 export function evaluationStamp(settings: ProbeSettings): string {
   const probes = ALL_PROBES.map(({ kind, version }) => [kind, version]);
-  return digest(JSON.stringify([DECODER_VERSION, probes, probeSettingsOf(settings)]));
+  return digest(JSON.stringify([DECODER_VERSION, PRICES_DATED, probes, probeSettingsOf(settings)]));
 }
 
 export function adoptSettings(store: Store, settings: ProbeSettings): void {
@@ -131,7 +132,8 @@ export class SessionUpdater {
         weight = Math.max(weight, weightAfter(previous?.thread === fact.thread ? previous : undefined, fact)) as Weight;
         previous = fact;
       }
-      if (fact !== known || weight !== row.weight) stored.save(session, fact, weight, row.id);
+      if (fact !== known || weight !== row.weight || stored.priceOf(fact) !== row.usd)
+        stored.save(session, fact, weight, row.id);
       if (fact !== known) saveCall(store, row, fact);
       if (isLaunch(fact)) addTag(store, session, { key: row.key, tag: Tag.changed, at: 0 });
       spent += agentSpendIn(fact, this.settings);

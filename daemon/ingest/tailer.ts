@@ -30,6 +30,8 @@ export interface TailerStatus {
   files: number;
   /** Files with bytes still to read. */
   backlog: number;
+  /** All that was on disk at the start has been read. */
+  caughtUp: boolean;
   unreadable: UnreadablePath[];
   watcherTrouble: string | null;
   storeTrouble: string | null;
@@ -48,6 +50,7 @@ export class Tailer {
   private onIdle?: () => void;
   private storeTrouble: string | null = null;
   private watching = false;
+  private hasCaughtUp = false;
   private stopped = false;
   private grewAt = -Infinity;
   private readonly logCheck = setInterval(() => {
@@ -83,6 +86,7 @@ export class Tailer {
       roots: this.options.roots,
       files: ingest.filesRead,
       backlog: ingest.backlog,
+      caughtUp: this.hasCaughtUp,
       unreadable: changeDetector.unreadable.list,
       watcherTrouble: changeDetector.trouble,
       storeTrouble,
@@ -161,6 +165,7 @@ export class Tailer {
     }
     if (!this.watching || !this.ingest.isIdle) return;
     this.ingest.noteCaughtUp(Date.now());
+    this.hasCaughtUp = true;
     this.onIdle?.();
   }
 }

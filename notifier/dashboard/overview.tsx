@@ -1,10 +1,13 @@
 import { useEffect } from "preact/hooks";
+import type { PeriodReport } from "../../probes/reports/period.ts";
+import { sumOf } from "../../probes/util/collections.ts";
 import { plural, shortId, withCommas } from "../../probes/util/text.ts";
 import { projectName, whereToFind } from "../format.ts";
 import { Acknowledge } from "./acknowledge.tsx";
 import { dayAndTime, sessionLink } from "./format.ts";
 import { useApi, useSteadyRows } from "./hooks.ts";
 import { Failure, ModelNow, Section, Table } from "./parts.tsx";
+import { Period } from "./period.tsx";
 import { forgetPlace, useKept, useKeptScroll } from "./place.ts";
 import { type Health, MOST_SESSIONS, type SessionList, type SessionSummary, type SwitchDays } from "./shapes.ts";
 import { SwitchChart } from "./switch-chart.tsx";
@@ -75,7 +78,7 @@ function NoSessions({ revision }: { revision: number }) {
   const { data } = useApi<Health>("/api/status", revision);
   return (
     <div class="empty">
-      <p>No sessions yet. Start Claude Code or Codex, and they appear here. These folders are watched:</p>
+      <p>No sessions yet. Start Claude Code, Codex or Copilot CLI, and they appear here. These folders are watched:</p>
       <ul>
         {data?.roots.map((root) => (
           <li key={root}>
@@ -100,7 +103,15 @@ function Matches({ list: { total, sessions }, search }: { list: SessionList; sea
   );
 }
 
-function Everything({ sessions, switches }: { sessions: SessionSummary[]; switches?: SwitchDays }) {
+function Everything({
+  sessions,
+  switches,
+  report,
+}: {
+  sessions: SessionSummary[];
+  switches?: SwitchDays;
+  report?: PeriodReport;
+}) {
   const urgent = sessions.filter(({ attention }) => attention);
   const others = sessions.filter(({ attention }) => !attention);
   return (
@@ -109,6 +120,7 @@ function Everything({ sessions, switches }: { sessions: SessionSummary[]; switch
         <Sessions sessions={urgent} all={sessions} />
         {urgent.length === 0 && <p class="dim">Nothing open from the last three days.</p>}
       </Section>
+      <Period report={report} />
       {switches && <SwitchChart data={switches} />}
       {others.length > 0 && (
         <Section title="Other sessions">
@@ -130,6 +142,9 @@ export function Overview({ revision }: { revision: number }) {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   const switches = useApi<SwitchDays>(`/api/switches?${new URLSearchParams({ timeZone })}`, revision);
   const { data } = list;
+  // A report is dear, so it follows each new finding, and all else only by the minute.
+  const findings = sumOf(data?.sessions ?? [], ({ warnings, criticals }) => warnings + criticals);
+  const report = useApi<PeriodReport>("/api/report", findings + Math.floor(Date.now() / 60_000));
   useEffect(() => {
     const [at] = data?.sessions.flatMap((it) => (it.attention ? [] : (it.lastAt ?? []))).sort() ?? [];
     if (at && list.path === path && oldest.path !== path) setOldest({ path, at });
@@ -142,7 +157,7 @@ export function Overview({ revision }: { revision: number }) {
   const left = data.total - data.sessions.length;
   return (
     <>
-      <Failure error={list.error ?? switches.error} />
+      <Failure error={list.error ?? switches.error ?? report.error} />
       <div class="heading">
         <h1>Sessions</h1>
         <input
@@ -159,7 +174,7 @@ export function Overview({ revision }: { revision: number }) {
       ) : data.total === 0 ? (
         <NoSessions revision={revision} />
       ) : (
-        <Everything sessions={data.sessions} switches={switches.data} />
+        <Everything sessions={data.sessions} switches={switches.data} report={report.data} />
       )}
       {left > 0 && others < MOST_SESSIONS && (
         <button type="button" class="more" id="more" onClick={() => setOthers(Math.min(others * 3, MOST_SESSIONS))}>

@@ -13,6 +13,7 @@ import { flag, isObject, type Json, objects, path, text } from "../util/json.ts"
 import { isLazy, lazyFields, once } from "../util/lazy.ts";
 import { isSecretName } from "../util/secrets.ts";
 import { digest, toLabel } from "../util/text.ts";
+import { judgeMcpName } from "./mcp-names.ts";
 import { canonicalModel } from "./models.ts";
 
 const MAX_INPUT_DEPTH = 20;
@@ -141,18 +142,20 @@ export function describeTool(
   known: { effect: Effect | undefined; label?: string; path?: string },
   rules: readonly ExtraRule[],
 ): CallDescription {
-  const effect = strictest(known.effect ?? "unknown", extraToolEffect(tool, rules));
-  const label = toLabel(known.path ?? known.label ?? (tool.startsWith("mcp__") ? mainArguments(input) : ""));
+  const named = tool.startsWith("mcp__") ? judgeMcpName(tool) : undefined;
+  const effect = strictest(known.effect ?? named?.effect ?? "unknown", extraToolEffect(tool, rules));
+  const label = toLabel(known.path ?? known.label ?? (named ? mainArguments(input) : ""));
+  const reason = named?.effect === effect ? "deletes something, going by its name" : BY_SETTINGS;
   // Another edit of the same file is other work.
   const hasTarget = effect !== "read" && known.path === undefined;
   return {
     tool,
     effect,
     label,
-    reason: effect === "destructive" && known.effect !== effect ? BY_SETTINGS : undefined,
+    reason: effect === "destructive" && known.effect !== effect ? reason : undefined,
     fingerprint: fingerprint(effect, tool, () => canonicalJson(input)),
     actions: hasTarget ? actionsOfTool(tool, input) : undefined,
-    creates: flag(hasTarget && CREATING_TOOL.test(tool)),
+    creates: flag(hasTarget && (named ? named.creates === true : CREATING_TOOL.test(tool))),
     path: known.path,
   };
 }

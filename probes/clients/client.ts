@@ -36,6 +36,8 @@ export interface Client {
   api?: WireApi;
   log?: ClientLog;
   agentDefinitions?: DefinitionFormat;
+  /** The guard's rules that can run in it. */
+  guards?: string[];
   /** `guard replay` can read the text of its commands. */
   canReplay?: boolean;
   /** The model that an alias stands for in this version, or an older one where that is not known. */

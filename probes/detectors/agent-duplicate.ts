@@ -54,6 +54,7 @@ export const agentDuplicate: Probe<"agent-duplicate", AgentDuplicateFields> = {
   kind: "agent-duplicate",
   version: 2,
   about: "extra-agents",
+  preventedBy: "repeats",
   publicFields: ["twinId", "reason", "likely", "unfinished"],
   detect: (session) => [
     ...session.duplicates.pairs.map(

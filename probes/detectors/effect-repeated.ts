@@ -30,6 +30,7 @@ export const effectRepeated: Probe<"effect-repeated", EffectRepeatedFields> = {
   kind: "effect-repeated",
   version: 2,
   about: "calls",
+  preventedBy: "repeats",
   publicFields: ["callId", "tool", "effect", "effectReason", "twinId", "reason", "likely"],
   detect: ({ repeats }) =>
     [...repeats.values()].map(({ first, again, reason, similarity }) => ({

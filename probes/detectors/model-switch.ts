@@ -180,6 +180,7 @@ export const modelSwitch: Probe<"model-switch", ModelSwitchFields> = {
   kind: "model-switch",
   version: 2,
   about: "models",
+  preventedBy: "switch",
   publicFields: [
     "from",
     "to",

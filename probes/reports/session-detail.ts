@@ -204,6 +204,11 @@ function incidentsIn(thread: Thread, session: Session, extras: ReadonlySet<strin
   });
 }
 
+export function listIncidents(session: Session): IncidentCost[] {
+  const extras = new Set<string | null>([...findExtraAgents(session)].map(({ id }) => id));
+  return [...session.threads.values()].flatMap((thread) => incidentsIn(thread, session, extras));
+}
+
 function firstFlagOf(session: Session): SessionDetail["firstFlag"] {
   const flags = session.main.facts.filter(isFlag);
   const [first] = flags;
@@ -233,7 +238,7 @@ export function detailSession({ session, report }: ReportedSession): SessionDeta
     stays: listStays(session),
     agentList,
     callList: detailCalls(session, extras),
-    incidents: [...session.threads.values()].flatMap((thread) => incidentsIn(thread, session, extras)),
+    incidents: listIncidents(session),
     firstFlag: firstFlagOf(session),
   };
 }

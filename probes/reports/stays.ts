@@ -3,11 +3,20 @@
 import { mayServe } from "../clients/models.ts";
 import { familyOf } from "../session/agents.ts";
 import { type Call, mayChangeSomething, mayHaveRun, modelOf, type Outcome } from "../session/calls.ts";
-import { type Cause, factsOfKind } from "../session/facts.ts";
-import { isChosenAtPause, isInherited, isOperators, type ModelSwitch, momentOf } from "../session/model-history.ts";
+import { type Cause, type Fact, factsOfKind } from "../session/facts.ts";
+import { isTurnResponse } from "../session/interruptions.ts";
+import {
+  isChosenAtPause,
+  isInherited,
+  isOperators,
+  type ModelSwitch,
+  momentOf,
+  servedBy,
+} from "../session/model-history.ts";
 import { isUnwanted } from "../session/model-state.ts";
 import type { Session, Thread } from "../session/session.ts";
 import { firstIndexWhere, groupBy, unique } from "../util/collections.ts";
+import { once } from "../util/lazy.ts";
 import { isoTime } from "../util/text.ts";
 
 export interface StayCall {
@@ -86,36 +95,50 @@ function summarise(calls: Call[]): Pick<Stay, "files" | "commits" | "outward" | 
   };
 }
 
-/** `listed` holds the calls that an agent's own stay has taken. */
-function staysIn(thread: Thread, session: Session, listed: Set<Call>): Stay[] {
+/** A thread's time on one model that nobody chose. */
+interface Stretch {
+  change: ModelSwitch;
+  departure: ModelSwitch;
+  next?: ModelSwitch;
+  /** Picking the model that the thread is on makes it the operator's, with no switch. */
+  pick?: Fact;
+  /** Those of the agents that were launched meanwhile. */
+  delegated: Thread[];
+}
+
+function stretchesIn(thread: Thread, session: Session): Stretch[] {
   const { switches } = thread.history;
   const departures = findDepartures(switches, session);
   if (departures.size === 0) return [];
   const choices = factsOfKind(thread.facts, "choice");
-  const callsAfter = groupBy(thread.calls, (call) => switchBefore(call, switches));
   const launched = groupBy(
     session.agents.filter(({ parent }) => parent === thread.id),
     ({ startedAt }) => switches[firstIndexWhere(switches, ({ anchor }) => anchor.order > (startedAt ?? 0)) - 1],
   );
-  return switches.flatMap((change, index): Stay[] => {
-    const departure = departures.get(change);
+  return switches.flatMap((change, index) => {
+    const [departure, next] = [departures.get(change), switches[index + 1]];
     if (!departure) return [];
-    const next = switches[index + 1];
-    // Picking the model that the thread is on makes it the operator's, with no switch.
     const pick = choices.find(
       ({ order, models }) =>
         order > change.anchor.order &&
         order < (next?.anchor.order ?? Infinity) &&
         models.some((model) => mayServe(model, change.to)),
     );
-    const end = pick?.order ?? Infinity;
-    const own = (callsAfter.get(change) ?? []).filter(({ fact }) => fact.order < end);
     const delegated = (launched.get(change) ?? [])
-      .filter(({ startedAt }) => (startedAt ?? 0) < end)
+      .filter(({ startedAt }) => (startedAt ?? 0) < (pick?.order ?? Infinity))
       .flatMap(familyOf)
-      .flatMap(({ id }) => session.threads.get(id)?.calls ?? [])
-      .filter((call) => !listed.has(call) && mayServe(change.to, modelOf(call) ?? change.to));
-    const calls = [...own, ...delegated];
+      .flatMap(({ id }) => session.threads.get(id) ?? []);
+    return { change, departure, next, pick, delegated };
+  });
+}
+
+/** `listed` holds the calls that an agent's own stay has taken. */
+function staysIn(thread: Thread, session: Session, listed: Set<Call>): Stay[] {
+  const callsAfter = once(() => groupBy(thread.calls, (call) => switchBefore(call, thread.history.switches)));
+  return stretchesIn(thread, session).flatMap(({ change, departure, next, pick, delegated }): Stay[] => {
+    const own = (callsAfter().get(change) ?? []).filter(({ fact }) => fact.order < (pick?.order ?? Infinity));
+    const isOnModel = (call: Call): boolean => !listed.has(call) && mayServe(change.to, modelOf(call) ?? change.to);
+    const calls = [...own, ...delegated.flatMap((it) => it.calls).filter(isOnModel)];
     for (const call of calls) listed.add(call);
     if (isInherited(change) && calls.every(({ fact }) => fact.inherited)) return [];
     return [
@@ -130,6 +153,21 @@ function staysIn(thread: Thread, session: Session, listed: Set<Call>): Stay[] {
       },
     ];
   });
+}
+
+/** The session's own responses in all of its stays. */
+export function findUnchosenResponses(session: Session): Fact[] {
+  const inStays = [...session.threads.values()].flatMap((thread) =>
+    stretchesIn(thread, session).flatMap(({ change, next, pick, delegated }) => {
+      const indexOf = (at: number): number => firstIndexWhere(thread.facts, ({ order }) => order >= at);
+      const start = Math.min(change.anchor.order, change.response?.order ?? Infinity);
+      const own = thread.facts.slice(indexOf(start), indexOf((pick ?? next?.anchor)?.order ?? Infinity));
+      return [...own, ...delegated.flatMap(({ facts }) => facts)]
+        .filter(isTurnResponse)
+        .filter((it) => !it.inherited && mayServe(change.to, servedBy(it) ?? it.requested ?? change.to));
+    }),
+  );
+  return unique(inStays);
 }
 
 /** A stay takes in the agents that were launched during it, as far as they ran on its model. */

@@ -13,8 +13,7 @@ export type Dimension = (typeof DIMENSIONS)[number];
 
 export interface EffectFilter {
   session?: number;
-  /** A folder, or its last name. */
-  project?: string;
+  sessions?: number[];
   since?: number;
   until?: number;
   /** Agent launches are left out unless asked for. */
@@ -49,15 +48,14 @@ const RAN = "outcome IN ('ran', 'failed')";
 const SUMS = `total(calls) FILTER (WHERE ${RAN}) AS ran, total(calls) FILTER (WHERE outcome = 'failed') AS failed,
   total(calls) FILTER (WHERE withdrawn AND ${RAN}) AS unrecorded, total(calls) FILTER (WHERE repeated) AS repeated,
   total(calls) FILTER (WHERE outcome = 'issued') AS mayHaveRun, total(calls) FILTER (WHERE outcome = 'denied') AS denied`;
-const IN_PROJECT = `(project = @project OR substr(project, 1, length(@project) + 1) = @project || '/'
-  OR substr(project, -length(@project) - 1) = '/' || @project)`;
+const LISTED = "IN (SELECT value FROM json_each(@sessions))";
 
-function conditions({ session, project, classes, tools }: EffectFilter): string {
+function conditions({ session, sessions, classes, tools }: EffectFilter): string {
   return [
     classes ? "class IN (SELECT value FROM json_each(@classes))" : "class != 'agent'",
     tools && "lower(tool) IN (SELECT lower(value) FROM json_each(@tools))",
     session !== undefined && "session = @session",
-    project !== undefined && `session IN (SELECT id FROM session_rows WHERE ${IN_PROJECT})`,
+    sessions && `session ${LISTED}`,
   ]
     .filter(Boolean)
     .join(" AND ");
@@ -73,6 +71,7 @@ function valuesOf(filter: EffectFilter): Record<string, unknown> {
     ...filter,
     classes: JSON.stringify(filter.classes),
     tools: JSON.stringify(filter.tools),
+    sessions: JSON.stringify(filter.sessions) ?? null,
     since,
     until,
     first,
@@ -151,6 +150,10 @@ export function countEffects(store: Store, filter: EffectFilter, by: readonly Di
     });
 }
 
+export function countRan(store: Store, filter: EffectFilter): number {
+  return store.column<number>(`SELECT total(calls) FROM (${counted(filter)}) WHERE ${RAN}`, valuesOf(filter))[0] ?? 0;
+}
+
 /** Every call and launch that the filter covers, by tool and by how it was denied: null when it was not. */
 export function countDenials(
   store: Store,
@@ -192,8 +195,8 @@ export function listLowerBounds(store: Store, filter: EffectFilter): { session: 
   const sql = `SELECT name AS session, lower_bound AS reason, (SELECT count(*) ${missing}) AS agents,
       (SELECT total(body ->> 'missingCalls') ${missing}) AS calls
     FROM session_rows s WHERE (lower_bound NOT NULL OR agents > 0) AND last_at >= @since AND first_at < @until
-      AND (@session IS NULL OR id = @session) AND (@project IS NULL OR ${IN_PROJECT})`;
-  const values = { ...valuesOf(filter), session: filter.session ?? null, project: filter.project ?? null };
+      AND (@session IS NULL OR id = @session) AND (@sessions IS NULL OR id ${LISTED})`;
+  const values = { ...valuesOf(filter), session: filter.session ?? null };
   return store
     .all<{ session: string; reason: string | null; agents: number; calls: number }>(sql, values)
     .map(({ session, reason, agents, calls }) => ({ session, reason: reason ?? explainMissingFiles(agents, calls) }));

@@ -1,5 +1,7 @@
 /** Facts as rows. Files are named by id in a row, because a path would outweigh the rest of it. */
 
+import { type PriceTable, priceTokens } from "../../probes/clients/prices.ts";
+import { spendOf } from "../../probes/reports/cost.ts";
 import { type Series, seriesOf, type Weight } from "../../probes/session/excerpt.ts";
 import { type Fact, lineOf, type Source, type TrackedEvidence } from "../../probes/session/facts.ts";
 import type { Json } from "../../probes/util/json.ts";
@@ -19,6 +21,7 @@ export interface FactRow {
   inherited: number;
   template: number | null;
   body: string;
+  usd: string | null;
 }
 
 export type FactPosition = Pick<FactRow, "session" | "thread" | "position" | "line">;
@@ -33,7 +36,7 @@ const IN_ONE_SESSION = `${IN_ALL_SESSIONS} AND session = @session`;
 const PREVIOUS = `${IN_SERIES} AND (position, line) < (@position, @line) ORDER BY position DESC, line DESC LIMIT 1`;
 const NEXT = `${IN_SERIES} AND (position, line) > (@position, @line) ORDER BY position, line LIMIT 1`;
 const LATEST = `SELECT * FROM facts ${IN_THREAD} AND weight > 0 AND weight = @weight ORDER BY position DESC LIMIT 1`;
-const SAVE = "INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+const SAVE = "INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 /** It remembers names and ids, so it lives for one transaction or query. */
 export class StoredFacts {
@@ -43,7 +46,11 @@ export class StoredFacts {
   private readonly templateIds = new Map<string, number>();
   private readonly templates = new Map<number, Json>();
 
-  constructor(readonly store: Store) {}
+  /** `prices` are the user's own, and matter only to what is saved. */
+  constructor(
+    readonly store: Store,
+    private readonly prices: PriceTable = {},
+  ) {}
 
   /** `id` is that of the row with the fact's key in this session, if there is one. */
   save(session: number, fact: Fact, weight: Weight, id: number | undefined): FactRow {
@@ -55,7 +62,8 @@ export class StoredFacts {
     const packed = packFact(Object.assign(fields, { evidence: stored }), { key, position });
     const [template, body] = [packed.template === null ? null : this.templateId(packed.template), packed.body];
     const [thread, series, line, inherited] = [agent ?? "", seriesOf(fact), lineOf(fact), Number(isInherited ?? false)];
-    const values = [key, keyHash(key), session, thread, series, position, line, weight, inherited, template, body];
+    const usd = this.priceOf(fact);
+    const values = [key, keyHash(key), session, thread, series, position, line, weight, inherited, template, body, usd];
     const { lastInsertRowid } = this.store.run(SAVE, id ?? null, ...values);
     return {
       id: Number(lastInsertRowid),
@@ -69,7 +77,15 @@ export class StoredFacts {
       inherited,
       template,
       body,
+      usd,
     };
+  }
+
+  /** As a row holds it, so that the views need no function of ours. */
+  priceOf(fact: Fact): string | null {
+    if (fact.kind !== "response" || !fact.usage) return null;
+    const prices = spendOf(fact).map((part) => priceTokens(part, this.prices));
+    return JSON.stringify(prices.map((usd) => usd && Math.round(usd * 1e9) / 1e9));
   }
 
   decode(row: FactRow): Fact {

@@ -4,14 +4,14 @@ import type Database from "better-sqlite3";
 import { codeOf, reasonOf, UserError } from "../../probes/util/errors.ts";
 import { openDatabase } from "./binding.ts";
 
-const lockPath = (stateFolder: string): string => join(stateFolder, "daemon.lock");
+const lockPath = (stateFolder: string, holder = "daemon"): string => join(stateFolder, `${holder}.lock`);
 
 /**
- * One daemon to a store. Node has no file locks of its own, so this borrows SQLite's, which the kernel
+ * One daemon to a store, and one command that reads files in its place. Node has no file locks of its own, so this borrows SQLite's, which the kernel
  * releases when the process dies. Returns the release, or undefined when another process holds the lock.
  */
-export function lockStore(stateFolder: string): (() => void) | undefined {
-  const path = lockPath(stateFolder);
+export function lockStore(stateFolder: string, holder: "daemon" | "command" = "daemon"): (() => void) | undefined {
+  const path = lockPath(stateFolder, holder);
   let db: Database.Database | undefined;
   try {
     if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));

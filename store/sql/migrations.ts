@@ -374,6 +374,43 @@ const MOVED_FINDINGS = `
 CREATE INDEX moved_findings ON finding_rows (body ->> 'id') WHERE key != body ->> 'id';
 `;
 
+const usdOf = (thread: string): string => `(SELECT sum(value) FROM facts f, json_each(f.usd)
+  WHERE f.session = s.id ${thread} AND f.series = 1 AND NOT f.inherited)`;
+
+const DOLLARS = `
+-- Of a response: the price of each part of its usage, as a JSON array.
+ALTER TABLE facts ADD COLUMN usd TEXT;
+
+DROP VIEW tokens;
+CREATE VIEW tokens AS
+SELECT s.name AS session_id, nullif(f.thread, '') AS agent_id,
+       iif(t.body -> 'id' = 'true', substr(f.key, 10), ${packedField("id")}) AS response_id,
+       ${iso(`iif(t.body -> 'at' = 'true', f.position, ${packedField("at")})`)} AS at,
+       coalesce(u.value ->> 'model', t.body ->> '$.handover.to', ${packedField("routedTo")}, t.body ->> 'model',
+                t.body ->> 'requested') AS model,
+       t.body ->> 'role' != 'turn' AS side,
+       f.body ->> (u.value ->> 'input') AS input, f.body ->> (u.value ->> 'output') AS output,
+       f.body ->> (u.value ->> 'cacheRead') AS cache_read, f.body ->> (u.value ->> 'cacheWrite') AS cache_write,
+       f.body ->> (u.value ->> 'cacheWriteHour') AS cache_write_hour, f.usd ->> u.key AS usd
+FROM facts f JOIN templates t ON t.id = f.template JOIN session_rows s ON s.id = f.session, json_each(t.body, '$.usage') u
+WHERE f.key GLOB 'response:*' AND NOT f.inherited;
+
+DROP VIEW sessions;
+CREATE VIEW sessions AS
+SELECT name AS id, client, client_version, project, ${iso("first_at")} AS started_at, ${iso("last_at")} AS last_at,
+       model, chosen AS chosen_model, displaced_by, agents_ran, agents_recorded, lower_bound, repository,
+       ${usdOf("")} AS usd
+FROM session_rows s;
+
+DROP VIEW agents;
+CREATE VIEW agents AS
+SELECT s.name AS session_id, a.id, body ->> 'parent' AS parent_id, body ->> 'launchId' AS launch_id, body ->> 'label' AS label,
+       body ->> 'asked' AS asked_model, body ->> 'model' AS model, body ->> 'startedAt' AS started_at,
+       body ->> 'endedAt' AS ended_at, body ->> 'recorded' AS recorded, body ->> 'twinId' AS twin_id,
+       ${usdOf("AND f.thread = a.id")} AS usd
+FROM agent_rows a JOIN session_rows s ON s.id = a.session;
+`;
+
 const FIGURES = `
 -- A session's figures are up to date while these two are equal.
 ALTER TABLE session_rows ADD COLUMN changes INTEGER NOT NULL DEFAULT 0;
@@ -382,7 +419,7 @@ ALTER TABLE session_rows ADD COLUMN figures_at_change INTEGER;
 CREATE TABLE figures (
   session INTEGER NOT NULL, quarter INTEGER NOT NULL,
   responses INTEGER NOT NULL, unchosen INTEGER NOT NULL, unverified INTEGER NOT NULL, unpriced INTEGER NOT NULL,
-  extra_agents INTEGER NOT NULL, usd REAL NOT NULL, incident_usd REAL NOT NULL,
+  extraAgents INTEGER NOT NULL, usd REAL NOT NULL, incidentUsd REAL NOT NULL,
   PRIMARY KEY (session, quarter)
 ) WITHOUT ROWID;
 `;
@@ -396,5 +433,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ACKNOWLEDGED_FINDINGS,
   SETTINGS_AND_BUDGET,
   CALL_REASONS,
-  ACKNOWLEDGEMENTS + GAPS + MOVED_FINDINGS + FIGURES,
+  ACKNOWLEDGEMENTS + GAPS + MOVED_FINDINGS + DOLLARS + FIGURES,
 ];

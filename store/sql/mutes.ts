@@ -1,7 +1,7 @@
 /** Mutes. One that has ended is kept for a while, so that a sink that was behind still leaves out what it covered. */
 
 import type { Alert, Kind } from "../../probes/finding.ts";
-import { isInside } from "../../probes/util/paths.ts";
+import { isInProject } from "../../probes/session/location.ts";
 import type { Store } from "./store.ts";
 
 /** An alert must fit every part that is given. */
@@ -46,10 +46,6 @@ export function endMute(store: Store, id: number, now: number): void {
   store.run("UPDATE mutes SET until = min(until, ?) WHERE id = ?", now, id);
 }
 
-export function isInProject(wanted: string, project: string | null): boolean {
-  return project !== null && (isInside(wanted, project) || project.endsWith(`/${wanted}`));
-}
-
 /** By a mute that holds now, or that held when the alert was raised. */
 export function isMuted(store: Store, { seq, finding, session }: Alert, now: number): boolean {
   const sql = `SELECT project FROM mutes
@@ -57,5 +53,5 @@ export function isMuted(store: Store, { seq, finding, session }: Alert, now: num
     AND (until > @now OR (SELECT at FROM alert_rows WHERE seq = @seq) BETWEEN since AND until - 1)`;
   return store
     .all<Pick<Mute, "project">>(sql, { session: finding.sessionId, kind: finding.kind, now, seq })
-    .some(({ project }) => project === null || isInProject(project, session.project));
+    .some(({ project }) => project === null || isInProject(project, session));
 }

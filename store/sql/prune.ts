@@ -14,6 +14,7 @@ const SESSION_TABLES = [
   "alert_rows",
   "session_files",
   "acknowledgements",
+  "figures",
 ];
 
 const IS_OLD = `(last_at < @before OR NOT ${HAS_ACTIVITY})`;

@@ -2,7 +2,7 @@
 
 import { UNKNOWN_CLIENT } from "../../probes/clients/list.ts";
 import type { Fact } from "../../probes/session/facts.ts";
-import type { SessionLocation } from "../../probes/session/location.ts";
+import { isInProject, type SessionLocation } from "../../probes/session/location.ts";
 import type { ModelState } from "../../probes/session/model-state.ts";
 import { UserError } from "../../probes/util/errors.ts";
 import { type FactRow, StoredFacts } from "./facts.ts";
@@ -54,6 +54,20 @@ export function listSessions(
     since ?? 0,
     limit,
   );
+}
+
+/** Their row ids. */
+export function sessionsInProject(store: Store, wanted: string): number[] {
+  return store
+    .all<Pick<SessionRow, "rowId" | "project" | "repository">>(
+      "SELECT id AS rowId, project, repository FROM session_rows",
+    )
+    .filter((session) => isInProject(wanted, session))
+    .map(({ rowId }) => rowId);
+}
+
+export function unknownProject(wanted: string): UserError {
+  return new UserError(`No stored session is in a project "${wanted}"; "swapwatch sessions" lists them.`);
 }
 
 export function sessionById(store: Store, id: string): SessionRow | undefined {

@@ -27,6 +27,7 @@ export const claudeCode = {
   formats: [agentMeta, transcript, output],
   vendor: anthropic,
   agentDefinitions: claudeDefinitions,
+  guards: ["repeats", "destructive", "switch", "agents"],
   canReplay: true,
   recordsCallStarts,
   resolveAlias: (alias, version) =>

@@ -22,6 +22,7 @@ export const codex: Client = {
   formats: [rollout, execOutput],
   vendor: openAi,
   log,
+  guards: ["repeats", "destructive", "agents"],
   agentDefinitions: codexRoles,
   picksLeaveNoTrace: true,
   unverifiedAdvice:
