@@ -9,8 +9,18 @@ import manifest from "./package.json" with { type: "json" };
 import { pluginManifest } from "./plugin/options.ts";
 import { DEFAULT_GUARDS } from "./probes/guard/list.ts";
 
-/** Native, or seldom needed. Every other dependency starts sooner from the command's bundle than from its own files. */
-const UNBUNDLED = ["better-sqlite3*", "acorn", "picomatch", "string-width", "tar-stream", "yauzl"];
+/** Native, or large and seldom needed. Every other dependency starts sooner from the command's bundle than from its own files. */
+const UNBUNDLED = [
+  "better-sqlite3*",
+  "@opentelemetry/*",
+  "undici",
+  "prom-client",
+  "acorn",
+  "picomatch",
+  "string-width",
+  "tar-stream",
+  "yauzl",
+];
 
 function writeJson(file: string, value: object): void {
   writeFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
@@ -175,11 +185,11 @@ await build({
   banner: { js: `/*\n${["unbash", "@noble/hashes", "zod", "jsonc-parser"].map(licenceOf).join("\n")}*/` },
   plugins: [
     {
-      // Only Codex's files need this parser, which would be a third of the module.
-      name: "without-acorn",
+      // Only Codex's files need these parsers, which would be a third of the module.
+      name: "without-parsers",
       setup(bundler) {
-        bundler.onResolve({ filter: /^acorn$/ }, ({ path }) => ({ path, namespace: "absent" }));
-        bundler.onLoad({ filter: /^/, namespace: "absent" }, () => ({ contents: "export const parse = undefined;" }));
+        bundler.onResolve({ filter: /^(acorn|smol-toml)$/ }, ({ path }) => ({ path, namespace: "absent" }));
+        bundler.onLoad({ filter: /^/, namespace: "absent" }, () => ({ contents: "export let parse, TomlError;" }));
       },
     },
     {

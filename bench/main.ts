@@ -1,4 +1,4 @@
-/** `npm run bench [-- NAME... --history FOLDER]`. Linux only: memory and CPU time come from /proc. */
+/** `npm run bench [-- NAME... --history FOLDER --codex FOLDER]`. Linux only: memory and CPU time come from /proc. */
 
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -14,10 +14,13 @@ import { benchProxy } from "./proxy.ts";
 import { benchQueries } from "./queries.ts";
 import { benchScan } from "./scan.ts";
 
-const { positionals, values } = parseArgs({ allowPositionals: true, options: { history: { type: "string" } } });
+const { positionals, values } = parseArgs({
+  allowPositionals: true,
+  options: { history: { type: "string" }, codex: { type: "string" } },
+});
 
 const BENCHMARKS: Record<string, () => Promise<string[]>> = {
-  scan: () => benchScan(values.history),
+  scan: () => benchScan(values.history, values.codex),
   commands: () => benchCommands(values.history),
   files: benchFiles,
   backlog: benchBacklog,

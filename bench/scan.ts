@@ -21,12 +21,12 @@ import { writeTypicalHistory } from "./typical-history.ts";
 
 const MEGABYTES = 800;
 
-function ccusage(box: Sandbox): Timed {
+function ccusage(box: Sandbox, client = "claude"): Timed {
   const program = join(installPackage("ccusage", "20.0.24"), ".bin/ccusage");
   return {
     program,
-    args: ["claude", "daily", "--offline", "--json"],
-    env: { CLAUDE_CONFIG_DIR: join(box.home, ".claude") },
+    args: [client, "daily", "--offline", "--json"],
+    env: { CLAUDE_CONFIG_DIR: join(box.home, ".claude"), CODEX_HOME: join(box.home, ".codex") },
   };
 }
 
@@ -59,7 +59,15 @@ async function measure(box: Sandbox, folder: string | undefined): Promise<string
   ];
 }
 
-/** `folder` holds projects of Claude Code's. Without it, a history is made up. */
-export function benchScan(folder?: string): Promise<string[]> {
-  return inSandbox((box) => measure(box, folder));
+async function measureCodex(box: Sandbox, folder: string): Promise<string> {
+  const sessions = join(box.home, ".codex/sessions");
+  cpSync(folder, sessions, { recursive: true });
+  const [scan = 0, peer = 0] = timeCommands(box, [swapwatch("scan", "--json", sessions), ccusage(box, "codex")], 9);
+  return `Codex, ${size(sumOf(walk(sessions), (file) => file.size))}: scan ${seconds(scan)}, ccusage ${seconds(peer)}`;
+}
+
+/** `folder` holds projects of Claude Code's, and `codex` rollouts. Without the first, a history is made up. */
+export async function benchScan(folder?: string, codex?: string): Promise<string[]> {
+  const lines = await inSandbox((box) => measure(box, folder));
+  return codex ? [...lines, await inSandbox((box) => measureCodex(box, codex))] : lines;
 }

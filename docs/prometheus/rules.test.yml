@@ -66,12 +66,13 @@ tests:
           - exp_labels: { job: swapwatch, instance: a, severity: info }
             exp_annotations: { summary: a has sent nothing for three days. }
 
-  - name: a full disk or a lasting backlog fires, and a first read of history does not
+  - name: a full disk, an unreadable folder or a lasting backlog fires, and a first read of history does not
     interval: 1m
     input_series:
       - { series: 'swapwatch_store_failing{instance="a"}', values: 1x20 }
       - { series: 'swapwatch_backlog_files{instance="b"}', values: 500x20 }
       - { series: 'swapwatch_backlog_files{instance="c"}', values: 9000x3 0x17 }
+      - { series: 'swapwatch_unreadable_paths{instance="d"}', values: 1x20 }
     alert_rule_test:
       - eval_time: 20m
         alertname: SwapwatchNotKeepingUp
@@ -80,6 +81,8 @@ tests:
             exp_annotations: { summary: "swapwatch on a is not keeping up: run swapwatch status there." }
           - exp_labels: { instance: b, severity: warning }
             exp_annotations: { summary: "swapwatch on b is not keeping up: run swapwatch status there." }
+          - exp_labels: { instance: d, severity: warning }
+            exp_annotations: { summary: "swapwatch on d is not keeping up: run swapwatch status there." }
 
   - name: a failing webhook fires, and a missing desktop does not
     interval: 1m

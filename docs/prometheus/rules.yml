@@ -42,7 +42,7 @@ groups:
           summary: "{{ $labels.instance }} has sent nothing for three days."
 
       - alert: SwapwatchNotKeepingUp
-        expr: swapwatch_store_failing == 1 or swapwatch_backlog_files > 100
+        expr: swapwatch_store_failing == 1 or swapwatch_unreadable_paths > 0 or swapwatch_backlog_files > 100
         for: 15m
         labels:
           severity: warning

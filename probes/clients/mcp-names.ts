@@ -48,6 +48,8 @@ export function judgeMcpName(tool: string): { effect?: Effect; creates?: boolean
   if (words.includes("drop") && (words.includes("drag") || words[0] === "browser")) return {};
   const clauses = words.join(" ").split(/ (?:and|or|then) /);
   const verbs = clauses.map((clause) => verbOf(clause.split(" ")));
+  // A name that opens as a reading, and goes on to something else, does not say what any one call does.
+  if (verbs[0] === "reading") return {};
   const creates = verbs.includes("creating") || verbs.includes("may-create");
   if (verbs.includes("destructive")) return { effect: "destructive" };
   return creates || verbs.includes("changing") ? { effect: "outward", creates } : {};

@@ -42,11 +42,11 @@ test("two calls whose keys have one hash stay two calls", ({ box }) => {
   ]);
 });
 
-test("a call takes under 700 bytes, with its response and every index", ({ box }) => {
+test("a call takes under 720 bytes, with its priced response and every index", ({ box }) => {
   const daemon = new SteppedDaemon(box);
   const bytes = () => daemon.store.db.serialize().length;
   const empty = bytes();
   const { calls } = writeCorpus(box.projects, new Author(11, { largeResults: 0 }), 60, (it) => it.calls >= 3000);
   daemon.sweep();
-  expect((bytes() - empty) / calls).toBeLessThan(700);
+  expect((bytes() - empty) / calls).toBeLessThan(720);
 });

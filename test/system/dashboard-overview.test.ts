@@ -197,3 +197,15 @@ test("the empty page names the folders, trouble comes and goes, and a hidden tab
   place(box, flagged());
   await titleIs(page, "2 to look at · Trouble · swapwatch");
 });
+
+test("the period's figures stand above the chart, and follow a new incident", async ({ box }) => {
+  await startWith(box, justNow().turn());
+  const { page, signIn } = await openBrowser(box);
+  await signIn();
+  const figure = page.locator(".facts div", { hasText: "nobody chose" }).locator("dd");
+  await figure.getByText("0 of 1 response").waitFor();
+  box.add(flagged());
+  await figure.getByText("1 of 3 responses (33.3%)").waitFor();
+  const [figures, chart] = await Promise.all([figure.boundingBox(), page.locator(".chart").boundingBox()]);
+  expect(figures.y).toBeLessThan(chart.y);
+});

@@ -41,6 +41,9 @@ async function expectWorking(box, bin) {
   const daemon = await box.startDaemon(undefined, { command: [bin] });
   box.add(switched());
   expect(await until(() => daemon.stdout)).toContain("Fable 5 → Opus 4.8");
+  expect((await box.exec(bin, ["report", "--since", "2020-01-01"])).stdout).toContain("1 switch of model");
+  expect(await box.exec(bin, ["install", "--yes", "--no-service"])).toMatchObject({ code: 0, stderr: "" });
+  expect((await box.exec(bin, ["doctor"])).stdout).toMatch(/ok +hooks/);
 }
 
 test("packed, it installs on Node 24 under npm 12 with no script, and holds its manual", async ({ box }) => {

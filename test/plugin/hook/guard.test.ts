@@ -177,7 +177,7 @@ test("a skipped question is logged with its reason", async ({ box, session }) =>
 });
 
 test("the settings can make a command or a tool destructive", async ({ box, session }) => {
-  const uses = [shell("refunds void 42"), toolUse("mcp__db__drop", {})];
+  const uses = [shell("refunds void 42"), toolUse("mcp__db__vacuum", {})];
   const asked = () => Promise.all(uses.map((use) => session.issue(use).then(isAsked)));
   expect(await asked()).toEqual([false, false]);
   const effectRules = [{ command: "refunds void" }, { tool: "mcp__db__*" }];
@@ -246,7 +246,7 @@ test("a call that is too large to read is asked about", async ({ session }) => {
 test("a question about an MCP call shows its main arguments, masked, and no prose", async ({ box, session }) => {
   box.settings({ effectRules: [{ tool: "mcp__db__*", class: "destructive" }] });
   const input = { table: "orders", where: { id: 42 }, apiKey: "tulip", comment: "As we discussed" };
-  expect((await session.issue(toolUse("mcp__db__drop", input))).permissionDecisionReason).toContain(
+  expect((await session.issue(toolUse("mcp__db__vacuum", input))).permissionDecisionReason).toContain(
     '"table=orders id=42 apiKey=***" is destructive: it matches a rule in your settings.',
   );
 });
