@@ -1,4 +1,4 @@
-/** swapwatch's own journals: one line for each thing that a hook or the proxy saw. docs/journals.md has the format. */
+/** swapwatch's own journals: one line for each thing that a hook or the proxy saw. docs/settings.md has the format. */
 
 import { canonicalModel } from "../clients/models.ts";
 import { type CallDescription, EFFECTS, type Task } from "../session/facts.ts";
