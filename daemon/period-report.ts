@@ -11,7 +11,7 @@ import { describeUnverified } from "../probes/wording.ts";
 import { gravestOf } from "../store/sql/attention.ts";
 import { countRan, listLowerBounds } from "../store/sql/effects.ts";
 import {
-  countFilesWithProblems,
+  countPartlyReadFiles,
   countSessions,
   dueSessions,
   findingsIn,
@@ -73,7 +73,7 @@ function findWorst(warnings: readonly PlacedFinding[]): TroubledSession[] {
 }
 
 function listUnchecked(store: Store, period: Period, gaps: number): string[] {
-  const [files, lowerBounds] = [countFilesWithProblems(store, period), listLowerBounds(store, period).length];
+  const [files, lowerBounds] = [countPartlyReadFiles(store, period), listLowerBounds(store, period).length];
   const unknown = listUnknownRecords(store).length;
   return [
     ...listUnverified(store, period.since, period.sessions).map(

@@ -12,6 +12,9 @@ export interface ParseError {
   lost: "nothing" | "text" | "bytes";
 }
 
+/** The one problem that loses nothing. */
+export const SHARED_LINE = "several records share the line; all were read";
+
 const MAX_ERRORS_LISTED = 100;
 
 /** Past the cap, one error stands for all the rest. */
@@ -141,7 +144,7 @@ export class RecordReader {
     } else if (leftovers.length > 0)
       this.listener.parseError({ line, reason: "the line is text, not a record", lost: "text" });
     else if (found.length > 1 && found[0]?.offset === 0 && !bytes.includes(0x0a)) {
-      this.listener.parseError({ line, reason: "several records share the line; all were read", lost: "nothing" });
+      this.listener.parseError({ line, reason: SHARED_LINE, lost: "nothing" });
     }
   }
 }

@@ -1,6 +1,7 @@
 /** Each session's figures by quarter of an hour, so that a report over months reads no response. */
 
 import type { Finding } from "../../probes/finding.ts";
+import { SHARED_LINE } from "../../probes/jsonl/record-reader.ts";
 import { type DatedFigures, FIGURES, type Figures } from "../../probes/reports/period.ts";
 import { Series } from "../../probes/session/excerpt.ts";
 import type { SessionRow } from "./sessions.ts";
@@ -92,9 +93,9 @@ export function findingsIn(store: Store, period: Period): PlacedFinding[] {
 }
 
 /** A file that belongs to no session may be any period's. */
-export function countFilesWithProblems(store: Store, period: Period): number {
+export function countPartlyReadFiles(store: Store, period: Period): number {
   const sql = `SELECT count(DISTINCT file) FROM file_problems p
-    WHERE NOT EXISTS (SELECT 1 FROM session_files WHERE file = p.file) OR EXISTS
-      (SELECT 1 FROM session_files JOIN session_rows s ON s.id = session WHERE file = p.file AND ${IN_PERIOD})`;
-  return store.column<number>(sql, valuesOf(period))[0] ?? 0;
+    WHERE reason != @harmless AND (NOT EXISTS (SELECT 1 FROM session_files WHERE file = p.file) OR EXISTS
+      (SELECT 1 FROM session_files JOIN session_rows s ON s.id = session WHERE file = p.file AND ${IN_PERIOD}))`;
+  return store.column<number>(sql, { ...valuesOf(period), harmless: SHARED_LINE })[0] ?? 0;
 }

@@ -2,6 +2,7 @@
 
 import type { DecoderState } from "../../probes/jsonl/file-decoder.ts";
 import type { Position } from "../../probes/jsonl/line-splitter.ts";
+import { SHARED_LINE } from "../../probes/jsonl/record-reader.ts";
 import type { Store } from "./store.ts";
 
 export interface Cursor {
@@ -126,6 +127,10 @@ export function clearLogProblems(store: Store, path: string): void {
   store.run("DELETE FROM file_problems WHERE file = (SELECT id FROM files WHERE path = ?)", path);
 }
 
+/** Whole files first and harmless problems last, as a list may be cut short. */
 export function listProblems(store: Store): FileProblem[] {
-  return store.all<FileProblem>("SELECT * FROM problems ORDER BY file, line");
+  return store.all<FileProblem>(
+    "SELECT * FROM problems ORDER BY line IS NOT NULL, reason = ?, file, line",
+    SHARED_LINE,
+  );
 }

@@ -111,6 +111,14 @@ test("a clean history gets two lines, and a damaged one no all-clear", async ({ 
   expect((await box.run(["report"])).stdout).toMatch(/as far as could be checked.*1 file could not be read in full/s);
 });
 
+test("lines that lose nothing are no gap, and do not crowd a loss out of status", async ({ box }) => {
+  const session = box.add(justNow().turn().run("ls").reply(FABLE));
+  box.append(session.path, '{"type":"summary"}{"type":"summary"}\n'.repeat(6));
+  expect((await box.run(["report"])).stdout).toContain("No model changed under you");
+  box.append(session.path, '{"type":"assistant","mess\n');
+  expect((await box.run(["status"])).stdout).toMatch(/damaged or cut off.*all were read/s);
+});
+
 test("a troubled history fits 80 columns, keeps text as text, and knows a guard that is on", async ({ box }) => {
   for (let week = 0; week < 9; week++)
     box.add(strayAgent(`\x1b[2J${HOSTILE}`, justNow({}, week * 7 * DAY_MS + 60_000)));
