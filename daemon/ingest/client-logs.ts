@@ -95,6 +95,7 @@ export class ClientLogs {
   }
 
   private report({ path }: LogFile, reason: string): FileProblem[] {
+    clearLogProblems(this.store, path, reason);
     const added = addProblems(this.store, saveLogFile(this.store, path), [{ line: 0, reason }]);
     return added.map(() => ({ file: path, line: null, reason }));
   }

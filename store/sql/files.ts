@@ -123,8 +123,9 @@ export function clearProblems(store: Store, file: number, all: boolean): void {
   store.run("DELETE FROM file_problems WHERE file = ? AND (? OR line = 0)", file, Number(all));
 }
 
-export function clearLogProblems(store: Store, path: string): void {
-  store.run("DELETE FROM file_problems WHERE file = (SELECT id FROM files WHERE path = ?)", path);
+export function clearLogProblems(store: Store, path: string, stillTrue = ""): void {
+  const sql = "DELETE FROM file_problems WHERE file = (SELECT id FROM files WHERE path = ?) AND reason != ?";
+  store.run(sql, path, stillTrue);
 }
 
 /** Whole files first and harmless problems last, as a list may be cut short. */

@@ -106,6 +106,15 @@ test.for([
   expect((await box.json(["status"])).problems).toEqual([]);
 });
 
+test("only a log's present fault is named", async ({ box }) => {
+  saveRollout(box, new Rollout().answer());
+  const reasons = async () => (await box.json(["status"])).problems.map(({ reason }) => reason);
+  box.write(".codex/logs_2.sqlite", "junk".repeat(1000));
+  expect(await reasons()).toEqual([expect.stringContaining("not a database")]);
+  box.write(".codex/logs_2.sqlite", "");
+  expect(await reasons()).toEqual([expect.stringContaining("schema is unknown")]);
+});
+
 test("status and doctor say when nothing names the model, and what would", async ({ box }) => {
   const now = Math.floor((Date.now() - Date.UTC(2026, 8, 1)) / 1000) - 60;
   const check = async () => (await box.json(["doctor"])).checks.find(({ name }) => name === "codex model");
