@@ -1,8 +1,8 @@
 /** The plugin for the life of the client's process, in which `/clear` and `/resume` start one session after another. */
 
-import { cutOffEvents } from "../probes/clients/claude-code/plugin-events.ts";
 import { asksAboutCalls } from "../probes/guard/list.ts";
 import type { Verdict } from "../probes/guard/question.ts";
+import { cutOffEvents } from "../probes/journals/hook-journal.ts";
 import { flag, type Json, path } from "../probes/util/json.ts";
 import { VERSION } from "../probes/version.ts";
 import { UNDECIDED } from "./call-guards.ts";

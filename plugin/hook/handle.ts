@@ -15,6 +15,7 @@ import { denyAnswer, readCodexHookInput } from "../../probes/clients/codex/hooks
 import { judgeDestructive } from "../../probes/guard/destructive.ts";
 import { asksAboutCalls } from "../../probes/guard/list.ts";
 import { parentOf, SESSION_VARIABLE } from "../../probes/journals/child-report.ts";
+import { cutOffEvents } from "../../probes/journals/hook-journal.ts";
 import { wordRecap } from "../../probes/state/recap.ts";
 import { amount, type Json, object, parseJson } from "../../probes/util/json.ts";
 import { Journal } from "../../store/journal-file.ts";
@@ -50,11 +51,20 @@ function recapOf({ input, journal, settings }: HookContext): Json | undefined {
   return stderr ? { stderr } : undefined;
 }
 
+/** After a crash, the transcript says which calls were cut off only once the next call may have started. */
+function recordCutOff(journal: Journal): void {
+  const earlier = journal.recentEntries();
+  if (earlier.at(-1)?.event !== "end") for (const event of cutOffEvents(earlier)) journal.record(event);
+}
+
 function answerOther({ input, journal, settings }: HookContext): Json | undefined {
   const { event } = input;
   if (event?.event === "switch" && event.cause === "unknown" && pausesOnFlag(input)) event.pausesOnFlag = true;
   const parent = parentOf(input.session, process.env[SESSION_VARIABLE]);
   if (event?.event === "start") event.parent = parent;
+  const isResume = event?.event === "start" && event.resumed;
+  const second = isResume && noticeOfSecondClient(input.session);
+  if (isResume && !second) recordCutOff(journal);
   // A prompt ends the turn that the note is about, so it is journalled last.
   const endsTurn = event?.event === "prompt";
   if (event && !endsTurn) journal.record(event);
@@ -71,7 +81,6 @@ function answerOther({ input, journal, settings }: HookContext): Json | undefine
     // The client shows nothing from the switch's own hook until later.
     const back = endsTurn ? noticeOfSwitchBack(input, journal) : undefined;
     const fault = (endsTurn || event?.event === "start") && wordSettingsFault(settings);
-    const second = event?.event === "start" && event.resumed && noticeOfSecondClient(input.session);
     const words = [notice, back, second, fault].filter(Boolean).join(" ");
     return words ? { ...context, ...noticeAnswer(words, notice !== "") } : context;
   } finally {

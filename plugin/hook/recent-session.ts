@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CALL_ID, FALLBACK_MARKS, type HookInput, REFUSAL_MARKS } from "../../probes/clients/claude-code/hooks.ts";
 import { agentMeta, transcript } from "../../probes/clients/claude-code/transcript.ts";
+import { batchedIn } from "../../probes/journals/hook-journal.ts";
 import type { Session } from "../../probes/session/session.ts";
 import type { ProbeSettings } from "../../probes/settings.ts";
 import { unique } from "../../probes/util/collections.ts";
@@ -24,7 +25,7 @@ const RECENT_CALLS = 30;
 export function unbatchedCalls(all: readonly Json[]): Json[] {
   // What was lost at a gap may have been a batch.
   const entries = all.slice(all.findLastIndex(({ event }) => event === "gap") + 1);
-  const batched = new Set<unknown>(entries.flatMap(({ ids }) => ids ?? []));
+  const batched = new Set<unknown>(batchedIn(entries));
   return entries.filter(({ event, id, effect }) => event === "call" && effect !== "read" && !batched.has(id));
 }
 

@@ -78,6 +78,21 @@ export type HookEvent =
   | { event: "end" }
   | GapEvent;
 
+export function batchedIn(entries: readonly Json[]): string[] {
+  return entries.flatMap(({ event, ids }) => (event === "batch" ? names(ids) : []));
+}
+
+/** The calls that a client left open when it died. */
+export function cutOffEvents(entries: readonly Json[]): HookEvent[] {
+  const last = entries.slice(entries.findLastIndex(({ event }) => event === "start" || event === "cut-off") + 1);
+  const closed = new Set([
+    ...last.filter(({ event }) => event === "ran" || event === "not-run" || event === "closed").map(({ id }) => id),
+    ...batchedIn(last),
+  ]);
+  const ids = names(last.filter(({ event, id }) => event === "call" && !closed.has(id)).map(({ id }) => id));
+  return ids.length > 0 ? [{ event: "cut-off", ids }] : [];
+}
+
 function addStart(entry: Json, id: string, row: Row): void {
   const model = canonicalModel(entry.model);
   row.add(

@@ -61,7 +61,7 @@ function afterAbort(first: Call): BlindSpot {
 
 function afterCrash(first: Call): BlindSpot | undefined {
   const { fact, turn } = first;
-  if (!fact.cutOff || fact.isCheck || fact.task) return undefined;
+  if (!fact.cutOff || fact.isCheck || fact.task || !mayHaveRun(first)) return undefined;
   return {
     reason: "crash",
     until: turn.end + AFTER_PROMPT_MS,

@@ -6,7 +6,7 @@ import type { FallbackCause, PromptInfo } from "../../session/facts.ts";
 import { callIdIn, withoutNumber } from "../../session/ids.ts";
 import { describeTask } from "../../session/task.ts";
 import { own } from "../../util/collections.ts";
-import { contentText, flag, isObject, type Json, name, names, object, objects, text } from "../../util/json.ts";
+import { contentText, flag, isObject, type Json, name, object, objects, text } from "../../util/json.ts";
 import { toLabel } from "../../util/text.ts";
 import { canonicalModel, mayServe, sameModel } from "../models.ts";
 import { agentInResult } from "./agent-rows.ts";
@@ -220,14 +220,4 @@ export function spawnEvent(launch: string | undefined, spawn: Json, result: Json
   const own = spawn.workflow !== undefined && { label: toLabel(description), task: describeTask("", prompt), run };
   const model = canonicalModel(result.model);
   return { event: "agent-start", launch, parent: name(spawn.parentAgentId), model, ...own };
-}
-
-/** The calls that a client left open when it died. */
-export function cutOffEvents(entries: readonly Json[]): HookEvent[] {
-  const last = entries.slice(entries.findLastIndex(({ event }) => event === "start" || event === "cut-off") + 1);
-  const closed = new Set(
-    last.filter(({ event }) => event === "ran" || event === "not-run" || event === "closed").map(({ id }) => id),
-  );
-  const ids = names(last.filter(({ event, id }) => event === "call" && !closed.has(id)).map(({ id }) => id));
-  return ids.length > 0 ? [{ event: "cut-off", ids }] : [];
 }

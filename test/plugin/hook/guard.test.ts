@@ -29,6 +29,27 @@ test("a call on another model is questioned before the switch's own hook has run
   expect(answer.permissionDecisionReason).toContain("may already have run");
 });
 
+test("a resume knows what a crash cut off before the transcript says so, and what it did not", async ({ session }) => {
+  const [finished, declined] = [shell("make deploy"), shell("git push")];
+  await session.issue(declined);
+  session.record((it) =>
+    it
+      .reply(FABLE, [declined])
+      .result(declined, "The user doesn't want to proceed with this tool use.", { isError: true }),
+  );
+  await session.prompt();
+  await session.run(finished);
+  await session.batch(finished);
+  await session.issue(refund());
+  await session.fire("SessionStart", { source: "resume" });
+  await session.prompt();
+  expect((await session.issue(refund())).permissionDecisionReason).toContain("when the client was cut off");
+  expect([await session.issue(shell("make deploy")), await session.issue(shell("git push"))]).toEqual([
+    undefined,
+    undefined,
+  ]);
+});
+
 test("the retry of a refused response that was kept is questioned", async ({ session }) => {
   const first = refund();
   await session.run(first, { model: FABLE });
