@@ -25,7 +25,10 @@ export const useTool = (name, input, more = {}) => ({
   ...more,
 });
 
-/** A reply is `{ items, servedBy?, quietly?, errorCode? }`. `quietly` leaves out the header by which Codex notices a reroute. */
+/**
+ * A reply is `{ items, servedBy?, quietly?, errorCode?, inputTokens? }`.
+ * `quietly` leaves out the header by which Codex notices a reroute.
+ */
 export async function startResponsesApi(script) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
@@ -33,7 +36,7 @@ export async function startResponsesApi(script) {
     const body = await json(incoming);
     const request = { headers: incoming.headers, body, model: body.model, history: JSON.stringify(body.input) };
     requests.push(request);
-    const { items = [], servedBy: model = body.model, quietly, errorCode } = await script(request);
+    const { items = [], servedBy: model = body.model, quietly, errorCode, inputTokens = 9000 } = await script(request);
     const id = newId("resp");
     const emit = (type, fields) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
     response.writeHead(200, {
@@ -44,10 +47,10 @@ export async function startResponsesApi(script) {
     emit("response.created", { response: { id, model } });
     for (const item of items) emit("response.output_item.done", { item });
     const usage = {
-      input_tokens: 9000,
+      input_tokens: inputTokens,
       input_tokens_details: { cached_tokens: 7000 },
       output_tokens: 60,
-      total_tokens: 9060,
+      total_tokens: inputTokens + 60,
     };
     if (errorCode)
       emit("response.failed", {
