@@ -66,7 +66,7 @@ test.for([
   ["a project's folder", (file) => dirname(file)],
   ["the watched folder", (file) => join(file, "../..")],
   ["the folder above it", (file) => join(file, "../../..")],
-])("while %s cannot be read, the page and status say so", async ([, folderOf], { box }) => {
+])("while %s cannot be read, the page, status and the metrics say so", async ([, folderOf], { box }) => {
   const session = flagged();
   const folder = folderOf(box.append(session.path, session.text));
   const daemon = await box.startDaemon(undefined, { command: [...UNPRIVILEGED, process.execPath, BIN] });
@@ -79,11 +79,14 @@ test.for([
   const words = expect.stringMatching(`Cannot read ${folder}.*permission denied`);
   expect(await page.locator(".banner").allTextContents()).toEqual([words]);
   expect((await box.run(["status"])).stdout).toEqual(words);
+  const metrics = async () => (await fetch(`${daemon.url}/metrics`, daemon)).text();
+  expect(await metrics()).toMatch(/^swapwatch_unreadable_paths [1-9]/m);
 
   chmodSync(folder, 0o700);
   place(box, flagged());
   await titleIs(page, "2 to look at · swapwatch");
   expect(await daemon.status()).toMatchObject({ watcherTrouble: null, unreadable: [] });
+  expect(await metrics()).toContain("swapwatch_unreadable_paths 0\n");
 });
 
 test("while a transcript cannot be read, the page says so", async ({ box }) => {
