@@ -5,6 +5,7 @@ import type { Verdict } from "../probes/reports/answers.ts";
 import type { Cost } from "../probes/reports/cost.ts";
 import type { PeriodReport } from "../probes/reports/period.ts";
 import type { IncidentCost, SessionDetail } from "../probes/reports/session-detail.ts";
+import type { Cause } from "../probes/session/facts.ts";
 import { type SessionLocation, withoutWorktree } from "../probes/session/location.ts";
 import { plural, shortId, withCommas } from "../probes/util/text.ts";
 
@@ -95,6 +96,21 @@ function shareOf(part: number, whole: number, shown: string): string {
   const share = (100 * part) / whole;
   return part === 0 || whole === 0 ? shown : `${shown} (${share < 0.1 ? "under 0.1" : share.toFixed(1)}%)`;
 }
+
+/** For a table or a legend. */
+export const CAUSE_NAMES: Record<Cause, string> = {
+  refusal: "flagged",
+  overload: "overloaded",
+  unavailable: "unavailable",
+  "usage-limit": "usage limit",
+  restricted: "not allowed",
+  upstream: "by the server",
+  resume: "at a resume",
+  unknown: "no known cause",
+  restored: "back again",
+  manual: "your own",
+  "plan-mode": "plan mode",
+};
 
 /** A period's figures by their titles. */
 export const PERIOD_FIGURES: Record<string, (report: PeriodReport) => string> = {

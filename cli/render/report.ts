@@ -1,6 +1,6 @@
 /** `report` on one screen of 80 columns. */
 
-import { PERIOD_FIGURES, sessionTitle } from "../../notifier/format.ts";
+import { CAUSE_NAMES, PERIOD_FIGURES, sessionTitle } from "../../notifier/format.ts";
 import { DEFAULT_GUARDS } from "../../probes/guard/list.ts";
 import type { PeriodReport, TroubledSession } from "../../probes/reports/period.ts";
 import type { Cause } from "../../probes/session/facts.ts";
@@ -13,20 +13,6 @@ import { indent, section, table } from "./table.ts";
 const WIDTH = 80;
 const WEEKS_SHOWN = 6;
 const WORST_SHOWN = 3;
-
-const CAUSES: Record<Cause, string> = {
-  refusal: "flagged",
-  overload: "overloaded",
-  unavailable: "unavailable",
-  "usage-limit": "usage limit",
-  restricted: "not allowed",
-  upstream: "by the server",
-  resume: "at a resume",
-  unknown: "no known cause",
-  restored: "back again",
-  manual: "your own",
-  "plan-mode": "plan mode",
-};
 
 const GUARDS: Record<string, [does: string, what: string]> = {
   repeats: ["asks before work runs a second time", "repeat"],
@@ -74,9 +60,9 @@ function switchTable({ weeks, switches }: PeriodReport): string[] {
   const shown = weeks.slice(-WEEKS_SHOWN);
   const earlier = weeks.length > shown.length ? [weeks.slice(0, -WEEKS_SHOWN)] : [];
   const columns = [...earlier, ...shown.map((week) => [week])];
-  const causes = (Object.keys(CAUSES) as Cause[]).filter((cause) => switches[cause]);
+  const causes = (Object.keys(CAUSE_NAMES) as Cause[]).filter((cause) => switches[cause]);
   const rows = causes.map((cause) => [
-    CAUSES[cause],
+    CAUSE_NAMES[cause],
     ...columns.map((some) => sumOf(some, (week) => week.switches[cause] ?? 0) || null),
     switches[cause],
   ]);

@@ -1,5 +1,6 @@
 import type { Cause } from "../../probes/finding.ts";
 import { sumOf } from "../../probes/util/collections.ts";
+import { CAUSE_NAMES } from "../format.ts";
 import { dayName, percent } from "./format.ts";
 import { Section, Table } from "./parts.tsx";
 import { useKept } from "./place.ts";
@@ -46,7 +47,7 @@ export function SwitchChart({ data }: { data: SwitchDays }) {
                 key={cause}
                 class={TONES[cause]}
                 style={{ height: percent(count(cause) / highest) }}
-                title={`${name}: ${count(cause)} ${cause}`}
+                title={`${name}, ${CAUSE_NAMES[cause]}: ${count(cause)}`}
               />
             ))}
             {total > 0 && <b>{total}</b>}
@@ -57,13 +58,13 @@ export function SwitchChart({ data }: { data: SwitchDays }) {
       <p class="legend">
         {causes.map((cause) => (
           <span key={cause}>
-            <i class={TONES[cause]} /> {cause} {totalOf(cause)}
+            <i class={TONES[cause]} /> {CAUSE_NAMES[cause]} {totalOf(cause)}
           </span>
         ))}
       </p>
       <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
         <summary id="chart table">As a table</summary>
-        <Table head={["Day", ...causes.map((cause) => `#${cause}`)]}>
+        <Table head={["Day", ...causes.map((cause) => `#${CAUSE_NAMES[cause]}`)]}>
           {days
             .filter((day) => day.total > 0)
             .map(({ name, count }) => (

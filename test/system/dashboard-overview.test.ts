@@ -166,7 +166,7 @@ test("the chart and the rows use the browser's time zone, not the daemon's", asy
     month: "short",
     timeZone: "UTC",
   });
-  expect(await page.locator(".chart i").getAttribute("title")).toBe(`${day}: 1 refusal`);
+  expect(await page.locator(".chart i").getAttribute("title")).toBe(`${day}, flagged: 1`);
   expect(await page.locator(".sessions tbody").textContent()).toMatch(new RegExp(`${day}( \\d{4})?, 10:00`));
 });
 

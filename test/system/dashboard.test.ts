@@ -31,7 +31,7 @@ test("the six-agent incident appears without a reload, and the page asks nobody 
 
   await page.getByRole("link", { name: "All sessions" }).click();
   await page.getByRole("region", { name: "Needs attention" }).getByText("Opus 4.8 instead of Fable 5").waitFor();
-  await page.getByText("refusal 1").or(page.getByText("None in the last 30 days")).waitFor();
+  await page.getByText("flagged 1").or(page.getByText("None in the last 30 days")).waitFor();
   expect(requests.filter((request) => request.isNavigationRequest())).toHaveLength(1);
   expect(requests.map((it) => it.url()).filter((url) => !url.startsWith(daemon.url))).toEqual([]);
   expect(await page.evaluate(() => JSON.stringify([{ ...localStorage }, location.href]))).not.toContain(daemon.token);
@@ -78,7 +78,7 @@ test("the page says when it has lost the daemon, and carries on after a restart"
   expect(await page.getByRole("alert").textContent()).toContain("Lost the daemon");
   place(box, flagged());
   await box.startDaemon(["--no-desktop", "--port", String(daemon.port)]);
-  await page.getByText("refusal 1").waitFor();
+  await page.getByText("flagged 1").waitFor();
   await page.getByRole("alert").waitFor({ state: "detached" });
 });
 
