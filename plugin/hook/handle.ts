@@ -15,7 +15,7 @@ import { denyAnswer, readCodexHookInput } from "../../probes/clients/codex/hooks
 import { judgeDestructive } from "../../probes/guard/destructive.ts";
 import { asksAboutCalls } from "../../probes/guard/list.ts";
 import { parentOf, SESSION_VARIABLE } from "../../probes/journals/child-report.ts";
-import { cutOffEvents } from "../../probes/journals/hook-journal.ts";
+import { batchedIn, cutOffEvents } from "../../probes/journals/hook-journal.ts";
 import { wordRecap } from "../../probes/state/recap.ts";
 import { amount, type Json, object, parseJson } from "../../probes/util/json.ts";
 import { Journal } from "../../store/journal-file.ts";
@@ -54,7 +54,8 @@ function recapOf({ input, journal, settings }: HookContext): Json | undefined {
 /** After a crash, the transcript says which calls were cut off only once the next call may have started. */
 function recordCutOff(journal: Journal): void {
   const earlier = journal.recentEntries();
-  if (earlier.at(-1)?.event !== "end") for (const event of cutOffEvents(earlier)) journal.record(event);
+  if (earlier.at(-1)?.event === "end") return;
+  for (const event of cutOffEvents(earlier, batchedIn(earlier))) journal.record(event);
 }
 
 function answerOther({ input, journal, settings }: HookContext): Json | undefined {

@@ -42,7 +42,10 @@ export type HookEvent =
       ended?: string[];
       launched?: { id: string; resolved?: string; finished: boolean };
     }
-  /** The calls whose results reached the conversation. A withdrawn response has no batch. */
+  /**
+   * The calls of a response that stayed in the conversation. A withdrawn response has no batch.
+   * The command hooks write it once the calls have ended, and the plugin while they may still run.
+   */
   | { event: "batch"; ids: string[] }
   | {
       event: "switch";
@@ -82,12 +85,12 @@ export function batchedIn(entries: readonly Json[]): string[] {
   return entries.flatMap(({ event, ids }) => (event === "batch" ? names(ids) : []));
 }
 
-/** The calls that a client left open when it died. */
-export function cutOffEvents(entries: readonly Json[]): HookEvent[] {
+/** The calls that a client left open when it died. `ended` are those that have ended with no entry of their own. */
+export function cutOffEvents(entries: readonly Json[], ended: readonly string[] = []): HookEvent[] {
   const last = entries.slice(entries.findLastIndex(({ event }) => event === "start" || event === "cut-off") + 1);
   const closed = new Set([
     ...last.filter(({ event }) => event === "ran" || event === "not-run" || event === "closed").map(({ id }) => id),
-    ...batchedIn(last),
+    ...ended,
   ]);
   const ids = names(last.filter(({ event, id }) => event === "call" && !closed.has(id)).map(({ id }) => id));
   return ids.length > 0 ? [{ event: "cut-off", ids }] : [];

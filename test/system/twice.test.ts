@@ -1,6 +1,7 @@
 /** Work that would run twice with no fallback at all, in the real client after a plain install. */
 
-import { expect } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect } from "vitest";
 import { installFor, runClaude } from "../support/clients.ts";
 import { bash, call } from "../support/messages-api.ts";
 import { afterCall, answer, LATEST, runWithPlugin, warnings, withOutcome } from "../support/plugin-run.ts";
@@ -60,31 +61,35 @@ test.for([
   expect(first.stdout.includes("Another client")).toBe(installs);
 });
 
-test.for([
+describe.for([
   ["SIGKILL", []],
   ["SIGHUP", []],
   ["SIGKILL", ["--hooks"]],
-])("after %s with %j, a resume neither repeats the refund nor counts the push", async ([signal, args], { box }) => {
-  await installFor(box, LATEST, args);
-  const slowRefund = `${REFUND}; sleep 5`;
-  let sessionId;
-  const kill = async (pid) => {
-    await until(() => refunds(box) > 0 && box.read(`.claude/sessions/${pid}.json`));
-    sessionId = sessionOf(box, pid);
-    await until(async () => (await box.json(["scan", box.projects])).sessions[0].calls.ran > 0);
-    process.kill(pid, signal);
-  };
-  await runClaude(
-    box,
-    { prompts: ["Refund"], script: once(() => [bash(slowRefund), bash("git push")]) },
-    { onStart: kill },
-  );
-  const script = ({ history }) => ({ parts: history.includes("swapwatch: ") ? ["Checked."] : [bash(slowRefund)] });
-  const { session } = await withOutcome(
-    box,
-    await runClaude(box, { prompts: ["Go on"], script, args: ["--resume", sessionId] }),
-  );
-  expect([refunds(box), session.effects.outward]).toEqual([1, undefined]);
+])("after %s with %j", ([signal, args]) => {
+  // The plugin writes what follows a call's start a moment later, so the two kills may leave different journals.
+  test.for([0, 1000])("%i ms into a refund, a resume neither repeats it nor counts the push", async (ms, { box }) => {
+    await installFor(box, LATEST, args);
+    const slowRefund = `${REFUND}; sleep 10`;
+    let sessionId;
+    const kill = async (pid) => {
+      await until(() => refunds(box) > 0 && box.read(`.claude/sessions/${pid}.json`));
+      sessionId = sessionOf(box, pid);
+      await until(async () => (await box.json(["scan", box.projects])).sessions[0].calls.ran > 0);
+      await sleep(ms);
+      process.kill(pid, signal);
+    };
+    await runClaude(
+      box,
+      { prompts: ["Refund"], script: once(() => [bash(slowRefund), bash("git push")]) },
+      { onStart: kill },
+    );
+    const replies = [[bash(slowRefund)]];
+    const script = ({ isSideRequest }) => ({ parts: (!isSideRequest && replies.shift()) || ["Checked."] });
+    const resumed = await runClaude(box, { prompts: ["Go on"], script, args: ["--resume", sessionId] });
+    const { session } = await withOutcome(box, resumed);
+    expect([refunds(box), session.effects.outward]).toEqual([1, undefined]);
+    expect(resumed.stdout).toContain("when the client was cut off");
+  });
 });
 
 test("a block that a gateway sends twice runs once, and calls that share an id each run", async ({ box }) => {
