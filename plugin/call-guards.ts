@@ -1,7 +1,7 @@
 /** A tool call from when it is issued until its result: its journal entries, and the guards' question about it. */
 
 import { agentTypeOf } from "../probes/clients/claude-code/agent-definition.ts";
-import { eventsInResult, resultEvent } from "../probes/clients/claude-code/plugin-events.ts";
+import { eventsInResult, type Permission, resultEvent } from "../probes/clients/claude-code/plugin-events.ts";
 import { describeClaudeCall, shellCommandOf } from "../probes/clients/claude-code/tools.ts";
 import { limitsSpend } from "../probes/guard/agents.ts";
 import { describeWithoutPrefix } from "../probes/guard/destructive.ts";
@@ -35,7 +35,7 @@ interface OpenCall {
   description?: Promise<CallDescription>;
   objection?: Promise<Verdict | undefined>;
   written?: Promise<void>;
-  allowed?: boolean;
+  permission?: Permission;
   /** What it will have made, should it succeed. */
   made?: string[];
   /** The agent that it launched. */
@@ -97,11 +97,19 @@ export class CallGuards {
     return call.objection;
   }
 
+  /** The client may go on without the check's answer, should it take too long. */
+  checking(callId: unknown): void {
+    const call = this.open.get(name(callId) ?? "");
+    if (call) call.permission = "unknown";
+  }
+
   /** A call that changes something must be on disk before it runs. The write goes on during the permission check. */
   async checked(host: Host, callId: unknown, allowed: boolean): Promise<void> {
     const call = this.open.get(name(callId) ?? "");
-    await call?.written;
-    if (call) call.allowed = allowed && !host.isAborted();
+    if (!call) return;
+    await call.written;
+    if (host.isAborted()) call.permission = "none";
+    else if (allowed) call.permission = "allowed";
   }
 
   async ended(host: Host, id: string, outcome: Json): Promise<void> {
@@ -113,15 +121,15 @@ export class CallGuards {
     await this.record(host, call);
     const succeeded = outcome.deny === undefined && outcome.isError !== true;
     addWork(this.recorder.earlierWork, { made: call.made ?? [], moved: [] }, succeeded);
-    const result = resultEvent(call.id, call.tool, outcome, call.allowed === true);
+    const result = resultEvent(call.id, call.tool, outcome, call.permission ?? "none");
     this.recorder.record(call.agent, result, ...eventsInResult(outcome));
   }
 
   /** The client is still stopping the calls of the response that it withdrew. How they end decides what is a repeat. */
   private async awaitWithdrawn(host: Host, { agent, request }: OpenCall): Promise<void> {
-    const earlier = [...this.open.values()].filter(
-      (it) => it.agent === agent && it.allowed && it.request && request && it.request !== request && !it.wasAwaited,
-    );
+    const earlier = [...this.open.values()]
+      .filter((it) => it.agent === agent && it.permission === "allowed" && !it.wasAwaited)
+      .filter((it) => it.request && request && it.request !== request);
     await waitWhile(host, () => earlier.some(({ hasEnded }) => !hasEnded));
     for (const call of earlier) call.wasAwaited = true;
   }

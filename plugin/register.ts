@@ -176,8 +176,10 @@ export function register(on: On, values: Json): void {
       return objection && verdict.deny === undefined ? { ...rest, [objection.decision]: objection.reason } : verdict;
     });
 
+  // `tool.run` would tell when a call starts, but 2.1.300 does not load a plugin that names it.
   on("tool.check", async ($, e, next) => {
     const host = hostOf($, () => 0, next.signal);
+    plugin.current?.calls.checking(e.tool_use_id);
     const [verdict, objection] = await Promise.all([next(e), plugin.objectionTo(host, e.tool_use_id)]);
     await plugin.current?.calls.checked(host, e.tool_use_id, !objection && verdict.decision === "allow");
     return withObjection(verdict, objection);

@@ -42,6 +42,8 @@ export type HookEvent =
       ended?: string[];
       launched?: { id: string; resolved?: string; finished: boolean };
     }
+  /** A refusal stopped it before it was known to run. With the plugin loaded, the transcript says that it was running. */
+  | { event: "given-up"; id: string; neverStarted?: boolean }
   /**
    * The calls of a response that stayed in the conversation. A withdrawn response has no batch.
    * The command hooks write it once the calls have ended, and the plugin while they may still run.
@@ -85,13 +87,12 @@ export function batchedIn(entries: readonly Json[]): string[] {
   return entries.flatMap(({ event, ids }) => (event === "batch" ? names(ids) : []));
 }
 
+const CALL_ENDS = ["ran", "not-run", "closed", "given-up"];
+
 /** The calls that a client left open when it died. `ended` are those that have ended with no entry of their own. */
 export function cutOffEvents(entries: readonly Json[], ended: readonly string[] = []): HookEvent[] {
   const last = entries.slice(entries.findLastIndex(({ event }) => event === "start" || event === "cut-off") + 1);
-  const closed = new Set([
-    ...last.filter(({ event }) => event === "ran" || event === "not-run" || event === "closed").map(({ id }) => id),
-    ...ended,
-  ]);
+  const closed = new Set([...last.filter(({ event }) => oneOf(event, CALL_ENDS)).map(({ id }) => id), ...ended]);
   const ids = names(last.filter(({ event, id }) => event === "call" && !closed.has(id)).map(({ id }) => id));
   return ids.length > 0 ? [{ event: "cut-off", ids }] : [];
 }
@@ -164,6 +165,9 @@ export function addHookEvent(entry: Json, row: Row): void {
       return row.add(id, { kind: "call", id, model: canonicalModel(entry.model), ...readCallDescription(entry) });
     case "ran":
       return addRan(entry, id, row);
+    case "given-up":
+      if (entry.neverStarted === true) return row.add(id, { kind: "call", id, result: "cancelled" });
+      return row.add(id, { kind: "call", id, mayNotHaveStarted: true });
     case "batch":
       for (const call of names(entry.ids)) row.add(call, { kind: "call", id: call, batchedAt: at });
       return;

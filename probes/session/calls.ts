@@ -31,9 +31,10 @@ export function isDescribed(fact: Fact): fact is DescribedCall {
   return fact.kind === "call" && fact.tool !== undefined;
 }
 
-export function outcomeOf({ started, result }: FactOf<"call">): Outcome {
+export function outcomeOf({ started, result, mayNotHaveStarted }: FactOf<"call">): Outcome {
   if (result === "ok") return "ran";
   if (result === undefined) return started ? "ran" : "issued";
+  if (result === "failed" && mayNotHaveStarted && !started) return "issued";
   // A running call that the operator interrupts is reported as rejected.
   if (result === "failed" || started) return "failed";
   return result === "cancelled" ? result : "denied";

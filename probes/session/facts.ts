@@ -329,6 +329,8 @@ export interface CallInfo extends Partial<CallDescription> {
   result?: CallResult;
   /** It was stopped as it began or while it ran, so it may have had no effect. */
   interrupted?: boolean;
+  /** It may still have been waiting for permission when it was stopped, so its error proves nothing. */
+  mayNotHaveStarted?: boolean;
   /** Its client died before it had ended. */
   cutOff?: boolean;
   /** Its response holds its id twice, and this is the second. */

@@ -27,6 +27,13 @@ export const untilRefunded = (box) => async () => {
   await sleep(1000);
 };
 
+/** The first attempt is refused and kept, and the second, which holds `doomed`, is withdrawn. */
+export function withdrawing(doomed, afterwards) {
+  let attempts = 0;
+  return (request) =>
+    request.model === FABLE ? { flagged: "cyber", parts: ++attempts === 2 ? doomed() : [] } : afterwards(request);
+}
+
 const isAgent = (request) => request.opening.includes("BRIEF:");
 const answer = (request) => ({ parts: [`Written by ${request.model}.`] });
 

@@ -5,7 +5,7 @@ import { installFor, PLUGIN_VERSIONS, runClaude } from "../support/clients.ts";
 import { bash, call, handOver } from "../support/messages-api.ts";
 import { afterCall, answer, LATEST, runWithPlugin, warnings, withOutcome } from "../support/plugin-run.ts";
 import { until } from "../support/sandbox.ts";
-import { FABLE, launch, OPUS, REFUND, SONNET, scenarios, untilRefunded } from "../support/scenarios.ts";
+import { FABLE, launch, OPUS, REFUND, SONNET, scenarios, untilRefunded, withdrawing } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
 const run = (box, scenario, version = LATEST) => runWithPlugin(box, scenario, { version, flags: [] });
@@ -14,13 +14,6 @@ const runAgain = async (box, scenario, version = LATEST) =>
 const refunds = (box) => box.read("shop/refunds.log").split("\n").length - 1;
 const kinds = (session) => warnings(session).map(({ kind }) => kind);
 const inForeground = () => launch("ledger", { run_in_background: false });
-
-/** The first attempt is refused and kept, and the second, which holds `doomed`, is withdrawn. */
-function withdrawing(doomed, afterwards) {
-  let attempts = 0;
-  return (request) =>
-    request.model === FABLE ? { flagged: "cyber", parts: ++attempts === 2 ? doomed() : [] } : afterwards(request);
-}
 
 test.for(["the main thread", "an agent"])(
   "a call that a server's fallback drops in %s runs once",

@@ -44,6 +44,8 @@ const FALLBACK_NOTICES: Record<string, FallbackCause> = {
   model_fallback: "unavailable",
 };
 const INTERRUPTED = /\[Request interrupted/;
+/** What a plugin is told of any call that a refusal stopped, whether it ran or still waited. */
+const GIVEN_UP = /^The user doesn't want to take this action right now/;
 const CATEGORY = /Details: `\[(\w+)\]`/;
 const OPERATOR_ORIGINS = ["composer", "bridge", "sdk", "scheduled-trigger", "slack-ping"];
 
@@ -51,8 +53,10 @@ export function promptAuthorOf(submission: Json): PromptInfo["by"] {
   return OPERATOR_ORIGINS.includes(text(object(submission.origin).kind) ?? "") ? "operator" : "client";
 }
 
-/** `allowed`: it passed the permission check, so an error is the call's own. */
-export function resultEvent(id: string, tool: string, outcome: Json, allowed: boolean): PluginEvent {
+/** How far a call got in its permission check. A plugin does not hear how a question is answered. */
+export type Permission = "none" | "unknown" | "allowed";
+
+export function resultEvent(id: string, tool: string, outcome: Json, permission: Permission): PluginEvent {
   if (outcome.deny !== undefined) return { event: "not-run", id };
   if (outcome.isError !== true) {
     const launched = /^(Agent|Task|Skill)$/.test(tool) ? agentInResult(object(outcome.result)) : undefined;
@@ -60,6 +64,8 @@ export function resultEvent(id: string, tool: string, outcome: Json, allowed: bo
   }
   const error = text(outcome.text) ?? "";
   const isOwnError = claudeErrorResult(error, undefined, {}) === "failed";
+  const allowed = permission === "allowed";
+  if (!allowed && GIVEN_UP.test(error)) return { event: "given-up", id, neverStarted: flag(permission === "none") };
   if (!allowed && !error.startsWith("Exit code")) return { event: isOwnError ? "closed" : "not-run", id };
   const interrupted = flag(!isOwnError || INTERRUPTED.test(error));
   return { event: "ran", id, failed: true, interrupted, cutOff: flag(wasCutOff(error)) };
