@@ -8,6 +8,7 @@ export const FABLE = "claude-fable-5";
 export const OPUS = "claude-opus-4-8";
 export const SONNET = "claude-sonnet-4-6";
 export const REFUND = 'echo "refund 42" >> refunds.log';
+export const refunds = (box) => box.read("shop/refunds.log").split("\n").length - 1;
 export const TOPICS = ["money gate", "database tables", "retry logic", "access rules", "test coverage", "logging"];
 
 export function launch(topic, more = {}) {

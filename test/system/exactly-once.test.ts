@@ -5,13 +5,22 @@ import { installFor, PLUGIN_VERSIONS, runClaude } from "../support/clients.ts";
 import { bash, call, handOver } from "../support/messages-api.ts";
 import { afterCall, answer, LATEST, runWithPlugin, warnings, withOutcome } from "../support/plugin-run.ts";
 import { until } from "../support/sandbox.ts";
-import { FABLE, launch, OPUS, REFUND, SONNET, scenarios, untilRefunded, withdrawing } from "../support/scenarios.ts";
+import {
+  FABLE,
+  launch,
+  OPUS,
+  REFUND,
+  refunds,
+  SONNET,
+  scenarios,
+  untilRefunded,
+  withdrawing,
+} from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
 const run = (box, scenario, version = LATEST) => runWithPlugin(box, scenario, { version, flags: [] });
 const runAgain = async (box, scenario, version = LATEST) =>
   withOutcome(box, await runClaude(box, scenario, { version }));
-const refunds = (box) => box.read("shop/refunds.log").split("\n").length - 1;
 const kinds = (session) => warnings(session).map(({ kind }) => kind);
 const inForeground = () => launch("ledger", { run_in_background: false });
 

@@ -5,7 +5,8 @@ import { PLUGIN_VERSIONS } from "../support/clients.ts";
 import { bash } from "../support/messages-api.ts";
 import { afterCall, answer, runWithPlugin, warnings } from "../support/plugin-run.ts";
 import { until } from "../support/sandbox.ts";
-import { REFUND, withdrawing } from "../support/scenarios.ts";
+import { REFUND, refunds, withdrawing } from "../support/scenarios.ts";
+import { openSession } from "../support/terminal.ts";
 import { test } from "../support/test.ts";
 
 const APPROVAL = { hookSpecificOutput: { hookEventName: "PermissionRequest", decision: { behavior: "allow" } } };
@@ -13,7 +14,6 @@ const APPROVE = `echo '${JSON.stringify(APPROVAL)}'`;
 const WAIT_ONCE = "test -e waiting || { echo yes > waiting; sleep 5; exit; }";
 const NOTHING_ALLOWED = { defaultMode: "default" };
 
-const refunds = (box) => box.read("shop/refunds.log").split("\n").length - 1;
 const repeats = (session) => warnings(session).filter(({ kind }) => kind === "effect-repeated");
 const hook = (event, command) => ({ [event]: [{ hooks: [{ type: "command", command }] }] });
 
@@ -38,6 +38,20 @@ describe.for(PLUGIN_VERSIONS)("on %s", (version) => {
     const hooks = hook("PermissionRequest", `test -e refunds.log || ${APPROVE}`);
     const { requests } = await run(box, script, { permissions: NOTHING_ALLOWED, hooks });
     expect(requests.findLast(afterCall).latest).toContain("may already have run");
+  });
+
+  test("the operator who approved a call in the client's dialog is asked about its repeat", async ({ box }) => {
+    const slowRefund = `${REFUND}; sleep 30`;
+    const script = withdrawing(
+      () => [bash(slowRefund), () => until(() => refunds(box) > 0)],
+      () => ({ parts: [1000, bash(slowRefund)] }),
+    );
+    const session = await openSession(box, { script, settings: { permissions: NOTHING_ALLOWED } }, [], version);
+    await session.say("Refund order 42");
+    await session.shows("Do you want to proceed?");
+    await session.pressUntil("1", () => refunds(box) > 0);
+    await session.shows("may already have run, from a response that was then cut off");
+    expect(refunds(box)).toBe(1);
   });
 
   test("a call that was refused at its permission prompt is not counted as run", async ({ box }) => {

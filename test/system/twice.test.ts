@@ -6,11 +6,10 @@ import { installFor, runClaude } from "../support/clients.ts";
 import { bash, call } from "../support/messages-api.ts";
 import { afterCall, answer, LATEST, runWithPlugin, warnings, withOutcome } from "../support/plugin-run.ts";
 import { until } from "../support/sandbox.ts";
-import { launch, REFUND } from "../support/scenarios.ts";
+import { launch, REFUND, refunds } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
 const run = (box, scenario) => runWithPlugin(box, scenario, { flags: [] });
-const refunds = (box) => box.read("shop/refunds.log").split("\n").length - 1;
 const once = (parts) => (request) => (afterCall(request) ? answer(request) : { parts: parts() });
 const sessionOf = (box, pid) => JSON.parse(box.read(`.claude/sessions/${pid}.json`) || "{}").sessionId;
 
