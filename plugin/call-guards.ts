@@ -97,7 +97,7 @@ export class CallGuards {
     return call.objection;
   }
 
-  /** The client may go on without the check's answer, should it take too long. */
+  /** Noted as the check begins: if it runs out of time, the client goes on and the call may run. */
   checking(callId: unknown): void {
     const call = this.open.get(name(callId) ?? "");
     if (call) call.permission = "unknown";
