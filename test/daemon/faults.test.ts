@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, rmSync, statSync, utimesSync, writeSync } from "node:fs";
+import { closeSync, openSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
@@ -125,8 +125,10 @@ test.concurrent.for([
 
 test.concurrent("a store that is deleted ends the daemon, with the reason", async ({ box }) => {
   const daemon = await box.startDaemon();
-  // The daemon may write a file into it meanwhile.
-  rmSync(box.state, { recursive: true, maxRetries: 5 });
+  // Moved first, or the daemon may write a file into it while it is being emptied.
+  const trash = join(box.home, "trash");
+  renameSync(box.state, trash);
+  rmSync(trash, { recursive: true });
   expect(await daemon.exited).toBe(1);
   expect(daemon.stderr).toContain("was deleted or replaced while in use");
 });
