@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { CLAUDE_VERSIONS, installFor, runClaude } from "../support/clients.ts";
 import { bash } from "../support/messages-api.ts";
-import { scenarios, untilRefunded } from "../support/scenarios.ts";
+import { refunds, scenarios, untilRefunded } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
 /** Runs each command in a response of its own. Resolves to all that the model was told. */
@@ -67,7 +67,7 @@ for (const version of CLAUDE_VERSIONS) {
     const hasPlugin = version === CLAUDE_VERSIONS[0];
     const scenario = scenarios["refund-twice"](version, hasPlugin ? untilRefunded(box) : undefined);
     const { stdout } = await runClaude(box, scenario, { version });
-    expect(box.read("shop/refunds.log").split("\n").length - 1).toBe(hasPlugin ? 1 : 0);
+    expect(refunds(box)).toBe(hasPlugin ? 1 : 0);
     expect(stdout).toMatch(hasPlugin ? /Could not write the journal/ : /cannot write .*the disk is full/);
     expect((await box.run(["doctor"])).stdout).toMatch(/cannot be written \(the disk is full/);
   });

@@ -5,7 +5,7 @@ import { describe, expect } from "vitest";
 import { CLAUDE_VERSIONS, installFor, PLUGIN_VERSIONS, runClaude } from "../support/clients.ts";
 import { bash } from "../support/messages-api.ts";
 import { until } from "../support/sandbox.ts";
-import { FABLE, launch, OPUS, REFUND, scenarios, untilRefunded } from "../support/scenarios.ts";
+import { FABLE, launch, OPUS, REFUND, refunds, scenarios, untilRefunded } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
 const [LATEST, OLDER] = CLAUDE_VERSIONS;
@@ -20,7 +20,7 @@ async function runHooked(box, scenario, { version = LATEST, guards = [], hooks =
   const { sessions } = await box.json(["scan", box.projects, join(box.state, "journals")]);
   expect(sessions).toHaveLength(1);
   const agentsServed = new Set(run.requests.map(({ agent }) => agent).filter(Boolean)).size;
-  return { ...run, session: sessions[0], agentsServed, refunds: box.read("shop/refunds.log").split("\n").length - 1 };
+  return { ...run, session: sessions[0], agentsServed, refunds: refunds(box) };
 }
 
 const kindsOf = (findings) => findings.map(({ kind }) => kind).sort();

@@ -3,7 +3,7 @@ import { beforeAll, expect } from "vitest";
 import { CLAUDE_VERSIONS, claudeBinary, codexBinary, runClaude } from "../support/clients.ts";
 import { codexScenarios, LUNA, runCodex, SOL } from "../support/responses-api.ts";
 import { until } from "../support/sandbox.ts";
-import { FABLE, OPUS, scenarios } from "../support/scenarios.ts";
+import { FABLE, OPUS, refunds, scenarios } from "../support/scenarios.ts";
 import { test } from "../support/test.ts";
 
 beforeAll(() => void [...CLAUDE_VERSIONS.map(claudeBinary), codexBinary()]);
@@ -47,8 +47,7 @@ test.for(CLAUDE_VERSIONS)(
 
 test("a command runs on both sides of a fallback, and effects gives the count of its own log", async ({ box }) => {
   const { alerts } = await watched(box, "refund-twice", CLAUDE_VERSIONS[0], 1);
-  const refunds = box.read("shop/refunds.log").trim().split("\n").length;
-  expect([refunds, (await box.json(["effects"])).total.ran]).toEqual([2, refunds]);
+  expect([refunds(box), (await box.json(["effects"])).total.ran]).toEqual([2, 2]);
   expect(alerts.map(({ finding }) => finding.kind).sort()).toEqual([
     "effect-repeated",
     "effect-unrecorded",
