@@ -1,7 +1,7 @@
 /** What `/swapwatch` shows, and what the operator can do about it. */
 
 import { withNotes } from "../notifier/notices.ts";
-import { shellCommand } from "../probes/commands/shell.ts";
+import { shellCommand } from "../probes/commands/quote.ts";
 import { probeOf } from "../probes/detectors/list.ts";
 import type { Finding } from "../probes/finding.ts";
 import { journalStem } from "../probes/journals/journal.ts";

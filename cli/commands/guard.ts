@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { sessionTitle } from "../../notifier/format.ts";
 import { localPlace } from "../../plugin/hook/local-place.ts";
 import { CLIENTS } from "../../probes/clients/list.ts";
-import { shellCommand } from "../../probes/commands/shell.ts";
+import { shellCommand } from "../../probes/commands/quote.ts";
 import { hasMachineBudget, limitsAgents } from "../../probes/guard/agents.ts";
 import { explainCommand } from "../../probes/guard/explain.ts";
 import { GUARD_NAMES } from "../../probes/guard/list.ts";

@@ -8,6 +8,7 @@ import { closeSync, fstatSync, mkdtempSync, openSync, rmSync, writeFileSync } fr
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import which from "which";
+import { shellCommand } from "../../probes/commands/quote.ts";
 import type { WireEntry } from "../../probes/journals/wire-exchange.ts";
 import { LineSplitter } from "../../probes/jsonl/line-splitter.ts";
 import { reasonOf, UserError } from "../../probes/util/errors.ts";
@@ -45,10 +46,6 @@ export function leaveOuterRun(env: NodeJS.ProcessEnv): OuterRun | undefined {
   return outer;
 }
 
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 export interface Wrappers {
   path: string;
   /** Reads what is left of the journal, and removes the wrappers. */
@@ -71,7 +68,7 @@ export function installWrappers(
     fd = openSync(journalOf({ folder }), "w+", 0o600);
     for (const { name, program } of found) {
       const command = [process.execPath, process.argv[1] ?? "", "run", "--client", name, "--", program];
-      const script = `#!/bin/sh\nexport ${OUTER_RUN}=${quoted(JSON.stringify({ ...outer, folder }))}\nexec ${command.map(quoted).join(" ")} "$@"\n`;
+      const script = `#!/bin/sh\nexport ${OUTER_RUN}=${shellCommand([JSON.stringify({ ...outer, folder })])}\nexec ${shellCommand(command)} "$@"\n`;
       writeFileSync(join(folder, name), script, { mode: 0o700 });
     }
   } catch (error) {

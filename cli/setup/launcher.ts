@@ -5,7 +5,7 @@
 
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
-import { shellCommand } from "../../probes/commands/shell.ts";
+import { shellCommand } from "../../probes/commands/quote.ts";
 import { unique } from "../../probes/util/collections.ts";
 import { readOrEmpty } from "../../store/files/text.ts";
 import { statIfPresent } from "../../store/files/walk.ts";

@@ -101,3 +101,10 @@ export function expandBraces(word: string): string[] {
   const [, before, choices, after] = /^([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)$/.exec(word) ?? [];
   return choices === undefined ? [word] : choices.split(",").map((choice) => `${before}${choice}${after}`);
 }
+
+/** The name that rules know a program by. */
+export function programName(path: string): string {
+  if (!/[./\\]/.test(path)) return path;
+  const file = path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+  return /\.(exe|cmd)$/i.test(file) ? file.slice(0, -4).toLowerCase() : file.replace(/^mkfs\..*/, "mkfs");
+}

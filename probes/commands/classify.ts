@@ -1,12 +1,12 @@
 /** The class of a shell command: the strictest of everything that it runs. An unknown command is never a `read`. */
 
 import type { Effect } from "../session/facts.ts";
-import { isFlag } from "./arguments.ts";
+import { isFlag, programName } from "./arguments.ts";
 import { cmdletEffect } from "./cmdlets.ts";
 import { deletingMatch, findStatement } from "./deleting-verbs.ts";
 import { BY_SETTINGS, builtInMatch, type ExtraRule, extraEffect, type RuleMatch, strictest } from "./rule-table.ts";
 import { CLOUDS, REDIRECT_RULES, SUBCOMMAND_HELP, TEXT_RULES } from "./rules.ts";
-import { type Invocation, programName, readScript } from "./shell.ts";
+import { type Invocation, readScript } from "./shell.ts";
 import { sqlMatch } from "./sql.ts";
 import type { Values } from "./variables.ts";
 import { type Inner, unwrap } from "./wrappers.ts";

@@ -4,7 +4,7 @@ import { readsSecret } from "../util/secrets.ts";
 import { LABEL_LENGTH, MASKED_LENGTH, shorten, toLabel } from "../util/text.ts";
 import { isFlag } from "./arguments.ts";
 import { type Classification, classifyCommand, type Step } from "./classify.ts";
-import { shellCommand } from "./shell.ts";
+import { shellCommand } from "./quote.ts";
 
 const ROOM = LABEL_LENGTH - 4;
 const WRAPPER_LENGTH = 30;

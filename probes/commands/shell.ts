@@ -331,15 +331,3 @@ export function readScript(source: string, given: Values = {}, followsLoops = fa
     );
   return script;
 }
-
-/** The name that rules know a program by. */
-export function programName(path: string): string {
-  if (!/[./\\]/.test(path)) return path;
-  const file = path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
-  return /\.(exe|cmd)$/i.test(file) ? file.slice(0, -4).toLowerCase() : file.replace(/^mkfs\..*/, "mkfs");
-}
-
-/** Quotes each word that needs it. */
-export function shellCommand(argv: readonly string[]): string {
-  return argv.map((word) => (/^[\w./@:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
-}

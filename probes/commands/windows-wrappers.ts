@@ -5,7 +5,8 @@ import { firstOperand } from "./arguments.ts";
 import { readCmd } from "./cmd.ts";
 import { isParameter, parameterValue, windowsProgram } from "./cmdlets.ts";
 import { readPowerShell } from "./powershell.ts";
-import { type Script, shellCommand } from "./shell.ts";
+import { shellCommand } from "./quote.ts";
+import type { Script } from "./shell.ts";
 import type { Inner, Unwrap } from "./wrappers.ts";
 
 const OPAQUE: Inner = { opaque: true };

@@ -1,7 +1,6 @@
 /** Programs whose job is to run something else, and how to find what that is. */
 
-import { firstOperand, hasFlag, isFlag, optionValues, shortOptions } from "./arguments.ts";
-import { programName } from "./shell.ts";
+import { firstOperand, hasFlag, isFlag, optionValues, programName, shortOptions } from "./arguments.ts";
 import { WINDOWS_WRAPPERS } from "./windows-wrappers.ts";
 
 export type Inner = ({ argv: string[] } | { script: string } | { opaque: true }) & {

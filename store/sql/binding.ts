@@ -3,7 +3,7 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type Database from "better-sqlite3";
-import { shellCommand } from "../../probes/commands/shell.ts";
+import { shellCommand } from "../../probes/commands/quote.ts";
 import { reasonOf, UserError } from "../../probes/util/errors.ts";
 
 const IS_PREBUILT = Number(process.versions.napi) >= 10;

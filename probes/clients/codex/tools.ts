@@ -1,7 +1,7 @@
 /** Codex's tools and error codes, as found in rollouts, in output and on the wire. */
 
+import { shellCommand } from "../../commands/quote.ts";
 import type { ExtraRule } from "../../commands/rule-table.ts";
-import { shellCommand } from "../../commands/shell.ts";
 import type { CallDescription, CallResult, UsagePart } from "../../session/facts.ts";
 import { own } from "../../util/collections.ts";
 import { amount, isObject, type Json, name, object, parseJson, text } from "../../util/json.ts";

@@ -1,0 +1,4 @@
+/** Quotes each word that needs it. */
+export function shellCommand(argv: readonly string[]): string {
+  return argv.map((word) => (/^[\w./@:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
